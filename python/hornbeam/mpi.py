@@ -17,7 +17,7 @@ from ._estimators import kinds as plain
 from ._estimators.booster import Booster
 from ._model.model import Model
 from ._parameters.peer_arguments import advises
-from ._training.checkpoints import FilePath
+from ._training.checkpoints import FilePath, Saving
 from ._training.cluster import joined
 from ._training.cv import validate
 from ._training.fitting import check_arguments, fit
@@ -58,7 +58,7 @@ def train(
     """As `hornbeam.train`, with this rank's rows in `dataset` and in `eval_set`."""
     with joined(_Transport(comm)) as cluster:
         check_arguments(params, dataset)
-        saving = None if checkpoint is None else (checkpoint, checkpoint_seconds)
+        saving = Saving(checkpoint, checkpoint_seconds)
         return fit(params, dataset, eval_set, callbacks, init_model, saving, cluster).model
 
 

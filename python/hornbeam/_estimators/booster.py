@@ -22,6 +22,7 @@ from .._parameters.column_rules import ByColumn, Groups, Points
 from .._parameters.peer_arguments import advises
 from .._parameters.user_functions import Function, LossFunction
 from .._parameters.values import CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
+from .._training.checkpoints import Saving
 from .._training.cluster import ALONE, Cluster, Transport, joined
 from .._training.fitting import fit
 from .._training.rounds import Callback, History
@@ -175,7 +176,7 @@ class Booster(KnowsPeers):
         dataset = as_dataset(
             X, y, sample_weight=sample_weight, baseline=baseline, group=group, time=time
         )
-        saving = None if checkpoint is None else (checkpoint, checkpoint_seconds)
+        saving = Saving(checkpoint, checkpoint_seconds)
         self._adopt(*fit(params, dataset, eval_set, callbacks, init_model, saving, self._cluster))
         warn_of_spelt_columns(X, self.model_._core, params)
         return self

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from numbers import Real
+from typing import NamedTuple
 
 from .. import _core
 from .cluster import Cluster
@@ -36,3 +37,13 @@ class Checkpoints:
         if is_last or self._cluster.any(time.monotonic() >= self._due):
             self._trainer.save_checkpoint(self._path)
             self._due = time.monotonic() + self.seconds
+
+
+class Saving(NamedTuple):
+    """A fit's `checkpoint` and `checkpoint_seconds`."""
+
+    path: FilePath | None
+    seconds: float
+
+    def start(self, trainer: _core.Trainer, cluster: Cluster) -> Checkpoints | None:
+        return None if self.path is None else Checkpoints(trainer, self.path, self.seconds, cluster)

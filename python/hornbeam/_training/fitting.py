@@ -13,7 +13,7 @@ from .._model.model import Model
 from .._parameters.class_weights import class_weights_for_core
 from .._parameters.peer_arguments import advises
 from .._parameters.values import CLASS_LOSSES, CoreParams, check_params, for_core
-from .checkpoints import Checkpoints, FilePath
+from .checkpoints import FilePath, Saving
 from .cluster import ALONE, Cluster
 from .rounds import Callback, History, run
 from .shared_rows import agree_on_columns, share_rows
@@ -48,7 +48,7 @@ def train(
             the file exists, the fit resumes from it, and ends with the same model.
     """
     check_arguments(params, dataset)
-    saving = None if checkpoint is None else (checkpoint, checkpoint_seconds)
+    saving = Saving(checkpoint, checkpoint_seconds)
     return fit(params, dataset, eval_set, callbacks, init_model, saving).model
 
 
@@ -92,13 +92,13 @@ def fit(
     dataset: Dataset,
     eval_set: Any,
     callbacks: Iterable[Callback] | None,
-    init_model: Any = None,
-    saving: tuple[FilePath, float] | None = None,
+    init_model: Any,
+    saving: Saving,
     cluster: Cluster = ALONE,
 ) -> Fitted:
     eval_sets = _as_datasets(eval_set)
     cluster.require_same("the number of eval_set", len(eval_sets))
-    cluster.require_same("whether there is a checkpoint", saving is None)
+    cluster.require_same("whether there is a checkpoint", saving.path is None)
     earlier = as_model(init_model)
     core_params, bins, classes = prepare(params, dataset, earlier, cluster)
     trainer = _core.Trainer(core_params, bins)
@@ -108,14 +108,7 @@ def fit(
             trainer, index, classes, core_params.get("loss")
         )
     history: History = {f"eval_{index}": {} for index in range(len(eval_sets))}
-    run(
-        trainer,
-        params,
-        history,
-        callbacks,
-        None if saving is None else Checkpoints(trainer, *saving, cluster),
-        cluster,
-    )
+    run(trainer, params, history, callbacks, saving.start(trainer, cluster), cluster)
     return Fitted(wrap(trainer.model(), classes), history, earlier.n_rounds if earlier else 0)
 
 

@@ -14,7 +14,7 @@ from distributed import Client, get_client, get_worker, worker_client
 from .. import _core
 from .._dataset.batch_sources import FIELDS
 from .._parameters.values import RANKING_LOSSES, for_core
-from .._training.checkpoints import FilePath
+from .._training.checkpoints import FilePath, Saving
 from .._training.fitting import Fitted, as_model, listed_eval_sets
 from .._training.rounds import Callback, as_callbacks
 from ._layout import Rank, seat_runs
@@ -48,7 +48,7 @@ def fit_on_workers(
     client = _usable(client)
     # A worker's working folder is seldom the client's.
     path = os.path.abspath(checkpoint) if isinstance(checkpoint, str | os.PathLike) else checkpoint
-    saving = None if path is None else (path, checkpoint_seconds)
+    saving = Saving(path, checkpoint_seconds)
     settings = _with_seed(params), as_callbacks(callbacks), as_model(init_model), saving
     given = [rows, *map(_eval_arguments, listed_eval_sets(eval_set))]
     sets, machines = place_sets(client, list(map(_given, given)))

@@ -15,7 +15,7 @@ from distributed import get_worker, secede
 from .._dataset.dataset import Dataset
 from .._info import devices
 from .._model.model import Model
-from .._training.checkpoints import FilePath
+from .._training.checkpoints import Saving
 from .._training.cluster import joined
 from .._training.fitting import Fitted, fit
 from .._training.rounds import Callback
@@ -37,7 +37,7 @@ class Job:
     params: Mapping[str, Any]
     callbacks: list[Callback]
     init_model: Model | None
-    saving: tuple[FilePath, float] | None
+    saving: Saving
     addresses: list[str]
     # Workers that are equal in this see the same GPUs.
     machines: list[object]
