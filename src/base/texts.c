@@ -64,7 +64,7 @@ void hb_texts_release(hb_texts *texts)
 /* Most levels are short. Two words that may overlap hold all of one, which hashes and compares
  * without a loop or a call. */
 enum { LONGEST_SHORT_TEXT = 16 };
-enum { SMALL_SET_SLOTS = 1 << 16 };
+enum { FEWEST_SLOTS = 16, SMALL_SET_SLOTS = 1 << 16 };
 
 typedef struct short_text {
     uint64_t head, tail;
@@ -100,46 +100,75 @@ static inline bool are_equal(hb_text left, hb_text right)
     return ((first.head ^ second.head) | (first.tail ^ second.tail)) == 0;
 }
 
+/* The bits of a slot that its position does not need hold some of the hash. Most other texts are
+ * then passed over unread, which in a large set saves two cache misses each. */
+static inline uint32_t mark_of(const hb_text_set *set, uint64_t hash)
+{
+    return (uint32_t)(hash >> 32) & ~(uint32_t)(set->n_slots - 1);
+}
+
+static inline int64_t position_in(const hb_text_set *set, uint32_t slot)
+{
+    return (slot & (set->n_slots - 1)) - 1;
+}
+
 /* The slot that holds `text`, or the free one where it belongs. */
-static inline int32_t *slot_of(const hb_text_set *set, hb_text text)
+static inline uint32_t *slot_of(const hb_text_set *set, hb_text text, uint64_t hash)
 {
     const uint64_t mask = (uint64_t)set->n_slots - 1;
-    for (uint64_t probe = hash_of(text);; probe++) {
-        int32_t *slot = &set->slots[probe & mask];
-        if (*slot == 0 || are_equal(hb_texts_get(&set->texts, *slot - 1), text))
+    const uint32_t mark = mark_of(set, hash);
+    for (uint64_t probe = hash;; probe++) {
+        uint32_t *slot = &set->slots[probe & mask];
+        if (*slot == 0 || ((*slot & ~mask) == mark &&
+                           are_equal(hb_texts_get(&set->texts, position_in(set, *slot)), text)))
             return slot;
     }
 }
 
 int64_t hb_text_set_find(const hb_text_set *set, hb_text text)
 {
-    return set->n_slots > 0 ? *slot_of(set, text) - 1 : -1;
+    return set->n_slots > 0 ? position_in(set, *slot_of(set, text, hash_of(text))) : -1;
 }
 
-static bool grow_slots(hb_text_set *set)
+static bool resize_slots(hb_text_set *set, int64_t n_slots)
 {
-    const int64_t n_slots = set->n_slots > 0 ? 2 * set->n_slots : 16;
-    int32_t *slots = n_slots / 2 < INT32_MAX ? hb_allocate(n_slots, sizeof *slots) : NULL;
+    uint32_t *slots = n_slots / 2 < INT32_MAX ? hb_allocate(n_slots, sizeof *slots) : NULL;
     if (slots == NULL)
         return false;
     hb_free(set->slots);
     set->slots = slots;
     set->n_slots = n_slots;
-    for (int64_t position = 0; position < set->texts.count; position++)
-        *slot_of(set, hb_texts_get(&set->texts, position)) = (int32_t)position + 1;
+    for (int64_t position = 0; position < set->texts.count; position++) {
+        const hb_text text = hb_texts_get(&set->texts, position);
+        const uint64_t hash = hash_of(text);
+        *slot_of(set, text, hash) = mark_of(set, hash) | (uint32_t)(position + 1);
+    }
     return true;
+}
+
+/* A collision costs a mispredicted branch, so a set is kept sparser while that is cheap. */
+static bool is_crowded(int64_t n_slots, int64_t n_texts)
+{
+    return (n_slots < SMALL_SET_SLOTS ? 8 : 2) * n_texts >= n_slots;
+}
+
+bool hb_text_set_reserve(hb_text_set *set, int64_t count)
+{
+    int64_t n_slots = set->n_slots > 0 ? set->n_slots : FEWEST_SLOTS;
+    while (is_crowded(n_slots, count))
+        n_slots *= 2;
+    return n_slots == set->n_slots || resize_slots(set, n_slots);
 }
 
 int64_t hb_text_set_add(hb_text_set *set, hb_text text)
 {
-    /* A collision costs a mispredicted branch, so a set is kept sparser while that is cheap. */
-    const int64_t slots_per_text = set->n_slots < SMALL_SET_SLOTS ? 8 : 2;
-    if (slots_per_text * set->texts.count >= set->n_slots && !grow_slots(set))
+    if (is_crowded(set->n_slots, set->texts.count) && !hb_text_set_reserve(set, set->texts.count))
         return -1;
-    int32_t *slot = slot_of(set, text);
+    const uint64_t hash = hash_of(text);
+    uint32_t *slot = slot_of(set, text, hash);
     if (*slot == 0 && hb_texts_append(&set->texts, text))
-        *slot = (int32_t)set->texts.count;
-    return *slot - 1;
+        *slot = mark_of(set, hash) | (uint32_t)set->texts.count;
+    return position_in(set, *slot);
 }
 
 bool hb_text_set_copy(const hb_text_set *source, hb_text_set *copy)

@@ -41,7 +41,7 @@ void hb_texts_release(hb_texts *texts);
 /* Distinct texts, in the order in which they were added. */
 typedef struct hb_text_set {
     hb_texts texts;
-    int32_t *slots; /* open addressing: a position plus one, or 0 when free */
+    uint32_t *slots; /* open addressing: a mark and a position plus one, or 0 when free */
     int64_t n_slots;
 } hb_text_set;
 
@@ -49,6 +49,8 @@ typedef struct hb_text_set {
 int64_t hb_text_set_find(const hb_text_set *set, hb_text text);
 /* The position of `text`, which is added if it is new; -1 when memory runs out. */
 int64_t hb_text_set_add(hb_text_set *set, hb_text text);
+/* Makes room to find `count` texts, which spares adding them the cost of growing. */
+bool hb_text_set_reserve(hb_text_set *set, int64_t count);
 bool hb_text_set_copy(const hb_text_set *source, hb_text_set *copy);
 void hb_text_set_release(hb_text_set *set);
 
