@@ -99,7 +99,7 @@ static hb_crowns send_crowns(upload *job, const hb_plan *plan)
 static bool describe_reading(const hb_schema *schema, int64_t number, hb_reading *reading)
 {
     const hb_feature feature = hb_schema_feature(schema, number);
-    const hb_column *column = &schema->columns[feature.columns[0]];
+    const hb_column *column = hb_schema_column(schema, feature.columns[0]);
     reading->column = feature.columns[0];
     reading->rounds_integers = (column->flags & HORNBEAM_FLAG_INTEGERS_AS_FLOAT32) != 0;
     reading->is_adjusted = feature.kind == HB_FEATURE_ADJUSTED;

@@ -89,7 +89,7 @@ int64_t hornbeam_model_n_leaves(const hornbeam_model *model)
 hornbeam_column_kind hornbeam_model_column_kind(const hornbeam_model *model, int64_t column)
 {
     const bool exists = column >= 0 && column < hornbeam_model_n_columns(model);
-    return exists ? model->content.schema->columns[column].kind : HORNBEAM_COLUMN_NONE;
+    return exists ? hb_schema_column(model->content.schema, column)->kind : HORNBEAM_COLUMN_NONE;
 }
 
 const char *hornbeam_model_column_name(const hornbeam_model *model, int64_t column)

@@ -8,13 +8,13 @@
 #include <stdbool.h>
 
 /* Sizes are counted in classes, eight to a power of two. Class 0 is never drawn. */
-enum { HB_SIZE_SHIFT = 20, HB_SIZE_CLASSES = 1 << (31 - HB_SIZE_SHIFT), HB_MOST_COPIES = 12 };
+enum { HB_SIZE_SHIFT = 20, HB_SIZE_CLASSES = 1 << (31 - HB_SIZE_SHIFT), HB_MAX_COPIES = 12 };
 
 typedef struct hb_row_draw {
     uint64_t key;
     float chance_per_size; /* 0 for the bootstrap */
     /* In the bootstrap, a row has a copy for each of these that its hb_random_for_row exceeds. */
-    uint32_t limits[HB_MOST_COPIES];
+    uint32_t limits[HB_MAX_COPIES];
 } hb_row_draw;
 
 /* A row's size is the sum of these over its outputs. The scales make gradients and Hessians about
@@ -48,7 +48,7 @@ HB_SHARED float hb_bootstrap_weight(const hb_row_draw *draw, uint32_t row)
 {
     const uint32_t random = hb_random_for_row(draw->key, row);
     int32_t n_copies = 0;
-    for (int copy = 0; copy < HB_MOST_COPIES; copy++)
+    for (int copy = 0; copy < HB_MAX_COPIES; copy++)
         n_copies += random > draw->limits[copy];
     return (float)n_copies;
 }

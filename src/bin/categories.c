@@ -47,10 +47,10 @@ static bool allocate_digits(const hb_levels *levels, int64_t n_rows, void **stor
 static hornbeam_status open_digits(const hb_bin_source *source, int32_t column, void **store,
                                    hornbeam_error *error)
 {
-    const hb_levels *levels = source->schema->columns[column].levels;
+    const hb_levels *levels = hb_schema_column(source->schema, column)->levels;
     /* A sparse table may have very many small categories, which must stay sparse. */
     const int64_t too_few = source->table->is_sparse ? MOST_LEVELS_WITHOUT_STATISTICS : 0;
-    if (source->schema->columns[column].kind != HORNBEAM_COLUMN_CATEGORY ||
+    if (hb_schema_column(source->schema, column)->kind != HORNBEAM_COLUMN_CATEGORY ||
         hb_levels_count(levels) <= too_few)
         return HORNBEAM_OK;
     if (!allocate_digits(levels, source->n_rows, store))
@@ -112,7 +112,7 @@ static void write_saved_digits(const hornbeam_dataset *dataset, const void *stor
 static hornbeam_status read_saved_digits(hb_cursor *cursor, const hornbeam_dataset *dataset,
                                          int32_t column, void **store, hornbeam_error *error)
 {
-    const hb_levels *levels = dataset->schema->columns[column].levels;
+    const hb_levels *levels = hb_schema_column(dataset->schema, column)->levels;
     bool *is_used = hb_allocate(HB_CATEGORY_VALUES + hb_levels_count(levels), sizeof *is_used);
     if (is_used == NULL || !allocate_digits(levels, dataset->rows.n_rows, store)) {
         hb_free(is_used);
@@ -200,7 +200,7 @@ hornbeam_status hb_settle_levels(hornbeam_dataset *dataset, int64_t n_rows, bool
         HB_TRY(hb_reduce(dataset->reducer, HB_REDUCE_SUM, category->sizes, category->radix, error));
         for (int64_t digit = 0; digit < category->radix; digit++)
             category->n_used += category->sizes[digit] > 0;
-        hb_levels **levels = &dataset->schema->columns[store->column].levels;
+        hb_levels **levels = &hb_schema_column(dataset->schema, store->column)->levels;
         if (dataset->settings.inherited == NULL &&
             !forget_in_column(category, n_rows, levels, has_changed))
             return HB_OUT_OF_MEMORY(error, "a category's levels");

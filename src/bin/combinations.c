@@ -24,7 +24,7 @@ static const double SHARE_REMOVED = 0.3;
 enum {
     MOST_COLUMNS = 20,
     MOST_EXTENDED = 6,
-    MOST_CANDIDATES = MOST_COLUMNS * (MOST_COLUMNS / 2 + HB_MOST_COMBINED * MOST_EXTENDED),
+    MOST_CANDIDATES = MOST_COLUMNS * (MOST_COLUMNS / 2 + HB_MAX_COMBINED * MOST_EXTENDED),
     SAMPLE_ROWS = 1 << 17
 };
 
@@ -243,7 +243,7 @@ static hornbeam_status list_candidates(search *work, hornbeam_error *error)
 {
     const candidate *parents = work->columns;
     int64_t n_parents = work->n_columns;
-    for (int size = 2; size <= HB_MOST_COMBINED && n_parents > 0; size++) {
+    for (int size = 2; size <= HB_MAX_COMBINED && n_parents > 0; size++) {
         candidate *first = work->candidates + work->n_candidates;
         for (int64_t parent = 0; parent < n_parents; parent++)
             for (int64_t index = 0; index < work->n_columns; index++)

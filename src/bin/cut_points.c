@@ -11,7 +11,7 @@ static hornbeam_status check_points(hb_number_list points, const hb_schema *sche
             fault = "its points must rise, with none repeated";
     if (points.length > HB_MAX_BINS - 2)
         fault = "a column takes at most 254 points";
-    if (!hb_column_is_ordered(&schema->columns[column]))
+    if (!hb_column_is_ordered(hb_schema_column(schema, column)))
         fault = "a category, a text or an embedding has no order; pass it as numbers";
     if (fault != NULL)
         return HB_FAIL(error, HORNBEAM_INVALID_ARGUMENT, "cut_points names %s, but %s",
@@ -35,7 +35,7 @@ static hornbeam_status impose(hb_number_list points, const hb_schema *schema, in
                               hb_cuts *cuts, hornbeam_error *error)
 {
     double edges[HB_MAX_BINS];
-    const int n_edges = edges_of(points, &schema->columns[column], edges);
+    const int n_edges = edges_of(points, hb_schema_column(schema, column), edges);
     if (!hb_cuts_store_edges(&cuts[column], edges, n_edges))
         return HB_OUT_OF_MEMORY(error, "cut points");
     cuts[column].unstored_bin = hb_cuts_bin(&cuts[column], hb_feature_of_absent(schema, column));
@@ -56,7 +56,7 @@ hornbeam_status hb_impose_cut_points(hb_number_list lists, const hb_schema *sche
                        n_lists, schema->n_columns);
     for (int64_t column = 0; column < n_lists; column++) {
         const hb_number_list points = hb_take_list(&lists);
-        if (points.length == 0 || hb_column_is_blank(&schema->columns[column]))
+        if (points.length == 0 || hb_column_is_blank(hb_schema_column(schema, column)))
             continue;
         HB_TRY(check_points(points, schema, column, error));
         HB_TRY(impose(points, schema, column, cuts, error));
@@ -70,10 +70,10 @@ bool hb_has_cut_points(hb_number_list lists, const hb_schema *schema, const hb_c
         const hb_number_list points = hb_take_list(&lists);
         if (column == schema->n_columns)
             return false;
-        if (points.length == 0 || hb_column_is_blank(&schema->columns[column]))
+        if (points.length == 0 || hb_column_is_blank(hb_schema_column(schema, column)))
             continue;
         double edges[HB_MAX_BINS] = {0};
-        const int n_edges = edges_of(points, &schema->columns[column], edges);
+        const int n_edges = edges_of(points, hb_schema_column(schema, column), edges);
         if (cuts[column].n_bins != n_edges + 2)
             return false;
         for (int index = 0; index < n_edges; index++)

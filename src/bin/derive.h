@@ -5,11 +5,11 @@
 
 #include "bin/dataset.h"
 
-enum { HB_MOST_COMBINED = 4 };
+enum { HB_MAX_COMBINED = 4 };
 
 /* Categorical columns whose levels are taken together. */
 typedef struct hb_combination {
-    int32_t columns[HB_MOST_COMBINED];
+    int32_t columns[HB_MAX_COMBINED];
     int32_t n_columns;
 } hb_combination;
 

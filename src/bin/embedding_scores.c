@@ -75,7 +75,7 @@ static hornbeam_status allocate_vectors(int64_t n_rows, int64_t width, void **st
 static hornbeam_status open_vectors(const hb_bin_source *source, int32_t column, void **store,
                                     hornbeam_error *error)
 {
-    const int64_t width = source->schema->columns[column].width;
+    const int64_t width = hb_schema_column(source->schema, column)->width;
     return width > 0 ? allocate_vectors(source->n_rows, width, store, error) : HORNBEAM_OK;
 }
 
@@ -160,7 +160,8 @@ static void write_vectors(const hornbeam_dataset *dataset, const void *store, hb
 static hornbeam_status read_vectors(hb_cursor *cursor, const hornbeam_dataset *dataset,
                                     int32_t column, void **store, hornbeam_error *error)
 {
-    const int64_t n_rows = dataset->rows.n_rows, width = dataset->schema->columns[column].width;
+    const int64_t n_rows = dataset->rows.n_rows,
+                  width = hb_schema_column(dataset->schema, column)->width;
     const hb_text taken = hb_take_bytes(cursor, n_rows * width * (int64_t)sizeof(float));
     if (cursor->broken)
         return HORNBEAM_OK;

@@ -14,17 +14,17 @@
 #include "bin/derive.h"
 #include "bin/folds.h"
 
-enum { HB_MOST_TARGETS = 12 };
+enum { HB_MAX_TARGETS = 12 };
 
 /* The labels as a few numbers for each row, less their baseline, centred on the fitted rows'
  * weighted mean and scaled into [-1, 1]. They are 0 on other rows. Numbers and two classes give
- * one target. More classes give one each, or past HB_MOST_TARGETS that many random halvings. */
+ * one target. More classes give one each, or past HB_MAX_TARGETS that many random halvings. */
 typedef struct hb_targets {
     int width;
     float *values; /* [target][row] */
     /* Over all processes: the fitted rows, and each target's weighted sum of squares. */
     int64_t n_fitted;
-    double squares[HB_MOST_TARGETS];
+    double squares[HB_MAX_TARGETS];
 } hb_targets;
 
 /* The fitted rows in steps: by fold, or with times by distinct time. */

@@ -18,7 +18,8 @@ typedef struct keeper {
 
 bool hb_is_kept(const hb_schema *schema, const hb_binning *binning, int64_t column)
 {
-    return binning->cuts[column].can_split && hb_column_is_ordered(&schema->columns[column]);
+    return binning->cuts[column].can_split &&
+           hb_column_is_ordered(hb_schema_column(schema, column));
 }
 
 static bool is_kept(const keeper *work, int64_t column)

@@ -31,7 +31,7 @@ typedef struct solver {
     hb_encoding *encoding;
     const hb_design *design;
     lanes teaches[LANES]; /* by fold: 1 in the lanes that learn from it, else 0 */
-    regression regressions[HB_MOST_TARGETS];
+    regression regressions[HB_MAX_TARGETS];
     int32_t *order;
     int64_t first;   /* the place in that order that has been reached */
     double *numbers; /* [lane][number] of the target being emitted */

@@ -41,8 +41,9 @@ static hornbeam_status find_copied_features(hb_bin_source *source, hornbeam_erro
         return HB_OUT_OF_MEMORY(error, "a sparse table's columns");
     for (int64_t index = 0; index < schema->n_features; index++) {
         const hb_feature feature = hb_schema_feature(schema, index);
-        source->is_copied[index] = feature.kind == HB_FEATURE_VALUE &&
-                                   hb_column_copies(&schema->columns[feature.columns[0]], true);
+        source->is_copied[index] =
+            feature.kind == HB_FEATURE_VALUE &&
+            hb_column_copies(hb_schema_column(schema, feature.columns[0]), true);
     }
     return HORNBEAM_OK;
 }

@@ -60,12 +60,12 @@ hornbeam_status hb_stores_fill(const hb_bin_source *source, const hb_binning_job
     const hb_schema *schema = source->schema;
     int64_t n_offered = 0;
     for (int32_t column = 0; column < schema->n_columns; column++)
-        n_offered += schema->columns[column].kind != HORNBEAM_COLUMN_NUMBER;
+        n_offered += hb_schema_column(schema, column)->kind != HORNBEAM_COLUMN_NUMBER;
     *stores = (hb_stores){hb_allocate(n_offered * N_ENCODERS, sizeof *stores->list), 0};
     if (stores->list == NULL)
         return HB_OUT_OF_MEMORY(error, "the encoders");
     for (int32_t column = 0; column < schema->n_columns; column++)
-        if (schema->columns[column].kind != HORNBEAM_COLUMN_NUMBER)
+        if (hb_schema_column(schema, column)->kind != HORNBEAM_COLUMN_NUMBER)
             HB_TRY(offer_column(source, column, stores, error));
     return stores->count == 0
                ? HORNBEAM_OK
@@ -101,7 +101,7 @@ hornbeam_status hb_read_stores(hb_cursor *cursor, hornbeam_dataset *dataset, hor
         hb_store *store = &stores->list[stores->count];
         store->column = (int32_t)hb_take_count(cursor, schema->n_columns - 1);
         for (int encoder = 0; encoder < N_ENCODERS; encoder++)
-            if (ENCODERS[encoder]->kind == schema->columns[store->column].kind)
+            if (ENCODERS[encoder]->kind == hb_schema_column(schema, store->column)->kind)
                 store->encoder = ENCODERS[encoder];
         if (!hb_expect(cursor, store->encoder != NULL && store->column > previous))
             break;

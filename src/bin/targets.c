@@ -8,7 +8,7 @@
 /* Whether a class counts towards a target. */
 static bool is_counted(int64_t n_classes, int target, int64_t class)
 {
-    if (n_classes <= HB_MOST_TARGETS)
+    if (n_classes <= HB_MAX_TARGETS)
         return class == (n_classes == 2 ? 1 : target);
     return hb_random_key((uint64_t)target, (uint64_t) class) >> 63;
 }
@@ -40,12 +40,12 @@ static double target_of_row(const hb_row_set *rows, int64_t n_classes, int targe
     return outcome - (width == 1 ? hb_sigmoid(rows->baseline[row]) : 0);
 }
 
-/* Past HB_MOST_TARGETS, each target is the sum of all parts with random signs. */
+/* Past HB_MAX_TARGETS, each target is the sum of all parts with random signs. */
 static double stand_in_of_row(const hb_derivation *derivation, int64_t n_rows, int target,
                               int64_t row)
 {
     const int64_t n_parts = derivation->n_stand_ins;
-    if (n_parts <= HB_MOST_TARGETS)
+    if (n_parts <= HB_MAX_TARGETS)
         return derivation->stand_ins[target * n_rows + row];
     double sum = 0;
     for (int64_t part = 0; part < n_parts; part++)
@@ -97,7 +97,7 @@ hornbeam_status hb_targets_make(const hb_row_set *rows, const hb_derivation *der
 {
     const int64_t n_classes = derivation->n_classes;
     const int64_t n_parts = n_classes > 2 ? n_classes : hb_max(1, derivation->n_stand_ins);
-    targets->width = (int)hb_min(n_parts, HB_MOST_TARGETS);
+    targets->width = (int)hb_min(n_parts, HB_MAX_TARGETS);
     targets->values = hb_allocate(rows->n_rows * targets->width, sizeof *targets->values);
     double *raw = hb_allocate(rows->n_rows, sizeof *raw);
     targets->n_fitted = 0;

@@ -11,7 +11,7 @@ typedef struct text_column {
 static hornbeam_status open_documents(const hb_bin_source *source, int32_t column, void **store,
                                       hornbeam_error *error)
 {
-    if (source->schema->columns[column].vocabulary == NULL)
+    if (hb_schema_column(source->schema, column)->vocabulary == NULL)
         return HORNBEAM_OK;
     if (source->pieces == NULL) {
         hb_documents *documents = hb_reader_documents(source->reader, column);
@@ -73,7 +73,8 @@ static hornbeam_status derive_text_scores(hb_encoding *encoding, int32_t column,
                                           hornbeam_error *error)
 {
     const hornbeam_dataset *base = encoding->base;
-    const text_column text = {store, base->schema->columns[column].vocabulary, &base->rows};
+    const text_column text = {store, hb_schema_column(base->schema, column)->vocabulary,
+                              &base->rows};
     const hb_design design = {
         .feature = {.kind = HB_FEATURE_TEXT_SCORE,
                     .columns = &column,
@@ -118,8 +119,8 @@ static hornbeam_status read_documents(hb_cursor *cursor, const hornbeam_dataset 
         return HORNBEAM_OK;
     hb_documents *documents = NULL;
     const hornbeam_status status =
-        hb_documents_restore(dataset->schema->columns[column].vocabulary, dataset->n_table_rows,
-                             read_document, cursor, &documents, error);
+        hb_documents_restore(hb_schema_column(dataset->schema, column)->vocabulary,
+                             dataset->n_table_rows, read_document, cursor, &documents, error);
     *store = documents;
     return status;
 }

@@ -29,13 +29,13 @@ typedef struct blending {
     double *mixed;
     hb_gradient *gradients;
     hb_exact_sum *sums;
-    double expected[HB_MOST_MEMBERS];
+    double expected[HB_MAX_MEMBERS];
 } blending;
 
 /* The loss near the present weights. */
 typedef struct quadratic {
-    double slope[HB_MOST_MEMBERS];
-    double curvature[HB_MOST_MEMBERS][HB_MOST_MEMBERS];
+    double slope[HB_MAX_MEMBERS];
+    double curvature[HB_MAX_MEMBERS][HB_MAX_MEMBERS];
     double squared_gradients;
     double hessians;
 } quadratic;
@@ -45,7 +45,7 @@ static void add_term(const blending *blend, int64_t row, int64_t output, hb_grad
     const hb_row_set *rows = blend->rows;
     const double weight = rows->is_weighted ? rows->weights[row] : 1;
     const double start = hb_starting_score(blend->objective, rows, row, output);
-    double moves[HB_MOST_MEMBERS];
+    double moves[HB_MAX_MEMBERS];
     hb_exact_sum *next = blend->sums + FIRST_MEMBER_SUM;
     for (int64_t member = 0; member < blend->n_members; member++) {
         moves[member] = (blend->scores[member][output * rows->n_rows + row] - start) /
@@ -182,8 +182,8 @@ static double slope_along(const blending *blend, const quadratic *loss, double d
 static hornbeam_status take_step(const blending *blend, quadratic *loss, hornbeam_error *error)
 {
     const double dispersion = dispersion_of(loss);
-    double start[HB_MOST_MEMBERS];
-    double moves[HB_MOST_MEMBERS] = {0};
+    double start[HB_MAX_MEMBERS];
+    double moves[HB_MAX_MEMBERS] = {0};
     memcpy(start, blend->weights, (size_t)blend->n_members * sizeof *start);
     minimise(blend, loss, moves);
     blending before = *blend;

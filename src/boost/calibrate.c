@@ -106,14 +106,14 @@ static hornbeam_status fit_curve(const held_out *held, const double *predictions
                                  hornbeam_error *error)
 {
     const int64_t n_rows = held->rows->n_global_rows;
-    const int64_t n_shares = hb_max(1, hb_min(HB_MOST_KNOTS, n_rows / ROWS_PER_KNOT));
-    int64_t places[HB_MOST_KNOTS];
-    uint64_t starts[HB_MOST_KNOTS];
+    const int64_t n_shares = hb_max(1, hb_min(HB_MAX_KNOTS, n_rows / ROWS_PER_KNOT));
+    int64_t places[HB_MAX_KNOTS];
+    uint64_t starts[HB_MAX_KNOTS];
     for (int64_t share = 0; share < n_shares; share++)
         places[share] = share * n_rows / n_shares;
     sort_values(held, predictions, held->n_outputs);
     HB_TRY(find_keys(held, places, n_shares, starts, error));
-    hb_exact_sum sums[HB_MOST_KNOTS][N_KNOT_SUMS] = {0};
+    hb_exact_sum sums[HB_MAX_KNOTS][N_KNOT_SUMS] = {0};
     for (int64_t row = 0; row < held->rows->n_rows; row++) {
         const double prediction = predictions[row * held->n_outputs];
         int64_t share = 0;

@@ -289,7 +289,7 @@ static hornbeam_status read_standing(hb_cursor *cursor, const checkpoint *file, 
     standing->best_loss = hb_take_double(cursor);
     standing->best_round = hb_take_count(cursor, trial->n_rounds);
     read_scores(cursor, file, &trial->holdout.rows, trial->best_scores[member]);
-    const int64_t n_folds = hb_take_count(cursor, HB_MOST_FOLDS);
+    const int64_t n_folds = hb_take_count(cursor, HB_MAX_FOLDS);
     standing->is_over = n_folds == 0;
     hb_expect(cursor,
               standing->is_over ? standing->best_round > 0 : n_folds == trial->holdout.n_folds);

@@ -66,8 +66,8 @@ static hornbeam_status check_direction(double direction, const hb_schema *schema
         return HB_FAIL(error, HORNBEAM_INVALID_ARGUMENT,
                        "monotone_constraints gives %s the value %g; it takes 1, -1 or 0",
                        hb_column_label(&schema->names, column).text, direction);
-    if (!hb_column_is_ordered(&schema->columns[column]) &&
-        !hb_column_is_blank(&schema->columns[column]))
+    if (!hb_column_is_ordered(hb_schema_column(schema, column)) &&
+        !hb_column_is_blank(hb_schema_column(schema, column)))
         return HB_FAIL(error, HORNBEAM_INVALID_ARGUMENT,
                        "monotone_constraints names %s, but a category, a text or an embedding has "
                        "no order; pass it as numbers",

@@ -156,7 +156,7 @@ static hornbeam_status measure_alone(const hb_evaluation *evaluation, const hb_b
 static bool can_measure(const hb_evaluation *evaluation, const hb_backend *backend,
                         const hb_metric *metric)
 {
-    return !hb_metric_gathers(metric, evaluation->reducer) && hb_has_sums(metric) &&
+    return !hb_metric_gathers(metric, evaluation->reducer) && !metric->is_users &&
            (metric->sweep == HB_NO_SWEEP || backend->functions->sum_sweeps != NULL);
 }
 

@@ -4,13 +4,13 @@
 
 #include "bin/blocks.h"
 
-enum { HB_MOST_FOLDS = 8 };
+enum { HB_MAX_FOLDS = 8 };
 
 typedef struct hb_holdout {
-    int64_t n_folds;                   /* 0 if the rows cannot be divided */
-    uint8_t *is_fitted[HB_MOST_FOLDS]; /* a flag for each row of the dataset */
-    int64_t *dataset_rows;             /* where each of `rows` is in the dataset; rising */
-    hb_row_set rows;                   /* those of all folds, with their fields but no bins */
+    int64_t n_folds;                  /* 0 if the rows cannot be divided */
+    uint8_t *is_fitted[HB_MAX_FOLDS]; /* a flag for each row of the dataset */
+    int64_t *dataset_rows;            /* where each of `rows` is in the dataset; rising */
+    hb_row_set rows;                  /* those of all folds, with their fields but no bins */
 } hb_holdout;
 
 /* Divides the fitted rows into `n_parts` and holds out up to `n_folds` of those, one at a time.

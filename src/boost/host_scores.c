@@ -83,8 +83,7 @@ hornbeam_status hb_metric_of(const hb_metric *metric, const hb_objective *object
     hb_whole_rows whole;
     hornbeam_status status =
         hb_gather_rows(rows, NULL, scores, objective->n_outputs, &whole, error);
-    const bool is_users = metric->of_all_rows != NULL && metric->sweep == HB_NO_SWEEP;
-    if (status == HORNBEAM_OK && is_users)
+    if (status == HORNBEAM_OK && metric->is_users)
         status = hb_gather_positions(rows, &whole, error);
     if (status == HORNBEAM_OK)
         status = measure(metric, objective, &whole.rows, whole.scores, value, error);

@@ -26,7 +26,7 @@ hornbeam_status hb_merge_boosters(const hb_booster *boosters, int64_t n_boosters
     memcpy(forest->base_scores, objective->base_scores, (size_t)n_outputs * sizeof(double));
     /* A random forest is the only member of its fit. */
     forest->averages_rounds = n_boosters > 0 && boosters->member.boosting.kind == HB_RANDOM_FOREST;
-    int64_t next_trees[HB_MOST_MEMBERS] = {0};
+    int64_t next_trees[HB_MAX_MEMBERS] = {0};
     for (int64_t round = 0; round < n_rounds; round++)
         for (int64_t index = 0; index < n_boosters; index++)
             HB_TRY(

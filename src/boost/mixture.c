@@ -44,7 +44,7 @@ bool hb_can_measure_mixture(const hb_mixture *mixture)
     for (int64_t index = 0; index < mixture->n_boosters; index++)
         is_possible &= hb_mixing_of(&mixture->boosters[index]) != NULL;
     for (int64_t index = 0; index < mixture->n_metrics; index++)
-        is_possible &= hb_has_sums(mixture->metrics[index]);
+        is_possible &= !mixture->metrics[index]->is_users;
     return is_possible;
 }
 

@@ -9,12 +9,6 @@
 /* NULL if the booster's scores are on the host, or if it has been released. */
 const hb_mixing_functions *hb_mixing_of(const hb_booster *booster);
 
-/* Whether back ends can sum the metric at all. The user's own cannot be. */
-static inline bool hb_has_sums(const hb_metric *metric)
-{
-    return metric->of_all_rows == NULL || metric->sweep != HB_NO_SWEEP;
-}
-
 hornbeam_status hb_metric_in_backend(const hb_booster *booster, int64_t set, double total_weight,
                                      const hb_metric *metric, double *value, hornbeam_error *error);
 

@@ -36,7 +36,7 @@ typedef struct menu {
     int64_t most_rounds;
     double pace; /* multiplies the learning rates */
     int64_t most_combinations;
-    const kind *kinds[HB_MOST_MEMBERS + 1];
+    const kind *kinds[HB_MAX_MEMBERS + 1];
 } menu;
 
 /* Few rows need several folds to be judged by. Many rows need less variety, and cannot afford it.

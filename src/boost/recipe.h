@@ -4,10 +4,10 @@
 
 #include "boost/booster.h"
 
-enum { HB_MOST_MEMBERS = 12 };
+enum { HB_MAX_MEMBERS = 12 };
 
 typedef struct hb_recipe {
-    hb_member members[HB_MOST_MEMBERS];
+    hb_member members[HB_MAX_MEMBERS];
     int64_t n_members;
     int64_t n_parts;  /* that the rows are divided into */
     int64_t n_folds;  /* how many of those are held out in turn; 0 for no validation */

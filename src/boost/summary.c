@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 typedef struct json {
-    char text[HB_MOST_MEMBERS * 800];
+    char text[HB_MAX_MEMBERS * 800];
     size_t length;
 } json;
 

@@ -19,7 +19,7 @@ struct hornbeam_trainer {
     hb_trial *trial; /* NULL once it is over */
     int64_t n_trial_rounds;
     hb_calibration calibration; /* from the trial or the last set, for the finished model */
-    hb_booster boosters[HB_MOST_MEMBERS];
+    hb_booster boosters[HB_MAX_MEMBERS];
     int64_t n_boosters; /* 0 until the first round on all rows */
     int64_t n_rounds;   /* whole ones */
     bool has_failed;    /* perhaps in the middle of a round, which leaves the scores unusable */

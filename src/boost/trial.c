@@ -102,9 +102,9 @@ void hb_trial_free(hb_trial *trial)
         return;
     for (int64_t booster = 0; booster < trial->n_boosters; booster++)
         hb_booster_release(&trial->boosters[booster]);
-    for (int64_t fold = 0; fold < HB_MOST_FOLDS; fold++)
+    for (int64_t fold = 0; fold < HB_MAX_FOLDS; fold++)
         hb_derived_dataset_free(trial->derived[fold]);
-    for (int64_t member = 0; member < HB_MOST_MEMBERS; member++)
+    for (int64_t member = 0; member < HB_MAX_MEMBERS; member++)
         hb_free(trial->best_scores[member]);
     hb_holdout_release(&trial->holdout);
     hb_free(trial->boosters);
@@ -280,7 +280,7 @@ static void leave_unscaled(double *weights, int64_t n_members)
 
 hornbeam_status hb_trial_conclude(const hb_trial *trial, hb_recipe *recipe, hornbeam_error *error)
 {
-    double weights[HB_MOST_MEMBERS];
+    double weights[HB_MAX_MEMBERS];
     const int64_t n_tried = recipe->n_members;
     for (int64_t member = 0; member < n_tried; member++)
         weights[member] = recipe->members[member].weight;

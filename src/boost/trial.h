@@ -29,13 +29,13 @@ typedef struct hb_trial {
     const hb_metric *metric;
     hb_recipe recipe;
     hb_holdout holdout;
-    hornbeam_dataset *derived[HB_MOST_FOLDS];
+    hornbeam_dataset *derived[HB_MAX_FOLDS];
     hb_booster *boosters; /* [member][fold] */
     int64_t n_boosters;
     int64_t n_rounds;
 
-    hb_standing standings[HB_MOST_MEMBERS];
-    double *best_scores[HB_MOST_MEMBERS]; /* on the held-out rows */
+    hb_standing standings[HB_MAX_MEMBERS];
+    double *best_scores[HB_MAX_MEMBERS]; /* on the held-out rows */
     double *latest_scores;
     double *dataset_scores;
 } hb_trial;

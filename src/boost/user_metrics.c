@@ -38,6 +38,7 @@ hornbeam_status hb_params_add_metric(hornbeam_params *params, const char *name,
                     params->n_user_metrics + 1, sizeof given))
         return HB_OUT_OF_MEMORY(error, "a parameter");
     memcpy(given.name, name, strlen(name) + 1);
+    given.metric.is_users = true;
     given.metric.of_all_rows = measure;
     params->user_metrics[params->n_user_metrics++] = given;
     return HORNBEAM_OK;

@@ -114,7 +114,7 @@ static hornbeam_status refuse(const hb_schema *schema, int64_t position, hb_cell
 {
     static const char *const NOUNS[HB_N_CELL_KINDS] = {"no value",       "a number",   "text",
                                                        "a date or time", "a duration", "a vector"};
-    const hb_column *column = &schema->columns[position];
+    const hb_column *column = hb_schema_column(schema, position);
     char found[80], place[40] = "";
     if (cell.kind == HB_CELL_TEXT)
         (void)snprintf(found, sizeof found, "the text '%.*s'",
@@ -141,23 +141,23 @@ hornbeam_status hb_column_value(const hb_schema *schema, int64_t column, double 
                                 double *value, hornbeam_error *error)
 {
     *value = number;
-    if (hb_column_copies(&schema->columns[column], true))
+    if (hb_column_copies(hb_schema_column(schema, column), true))
         return HORNBEAM_OK;
     const hb_cell cell = hb_cell_of_number(HB_CELL_NUMBER, (hb_number){number, 0});
-    return value_of_cell(&schema->columns[column], cell, true, value)
+    return value_of_cell(hb_schema_column(schema, column), cell, true, value)
                ? HORNBEAM_OK
                : refuse(schema, column, cell, -1, error);
 }
 
 static const hb_column *column_of(const hb_binding *binding)
 {
-    return &binding->schema->columns[binding->column];
+    return hb_schema_column(binding->schema, binding->column);
 }
 
 hb_binding hb_bind(const hb_schema *schema, int64_t column, hb_view view)
 {
     if (view.storage == HB_STORED_SPARSE &&
-        (schema->columns[column].flags & HORNBEAM_FLAG_ABSENT_IS_MISSING))
+        (hb_schema_column(schema, column)->flags & HORNBEAM_FLAG_ABSENT_IS_MISSING))
         view.absent = NAN;
     return (hb_binding){.schema = schema, .column = column, .view = view};
 }

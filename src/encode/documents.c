@@ -31,7 +31,7 @@ typedef struct tokenising {
 /* A bit for each term drops repeats and sorts the rest. Bit 0 takes the unknown n-grams. */
 static int32_t list_terms(const hb_vocabulary *vocabulary, hb_text text, uint16_t *terms)
 {
-    uint64_t found[HB_MOST_TERMS / 64 + 1];
+    uint64_t found[HB_MAX_TERMS / 64 + 1];
     const int32_t n_words = vocabulary->count / 64 + 1;
     memset(found, 0, (size_t)n_words * sizeof *found);
     hb_tokeniser tokeniser;

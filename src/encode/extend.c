@@ -156,7 +156,7 @@ hornbeam_status hb_schema_extend(const hb_schema *old, hb_pieces *pieces, hb_red
         const int32_t column = feature.columns[0];
         if (feature.kind == HB_FEATURE_COMBINATION)
             HB_TRY(add_rekeyed(old, feature, *schema, error));
-        else if (old->columns[column].levels != NULL &&
+        else if (hb_schema_column(old, column)->levels != NULL &&
                  hb_category_radix(*schema, column) > hb_category_radix(old, column))
             HB_TRY(add_as_lookup(old, index, column, *schema, error));
         else
@@ -174,7 +174,7 @@ static hornbeam_status check_declared(const hb_schema *old, const char *paramete
     for (int64_t index = 0; index < positions.count; index++) {
         const int64_t column = positions.list[index];
         hornbeam_column_kind kind =
-            column < old->n_columns ? old->columns[column].kind : HORNBEAM_COLUMN_NONE;
+            column < old->n_columns ? hb_schema_column(old, column)->kind : HORNBEAM_COLUMN_NONE;
         if (kind == HORNBEAM_COLUMN_CODES || kind == HORNBEAM_COLUMN_HASHED)
             kind = HORNBEAM_COLUMN_CATEGORY;
         if (kind != wanted)

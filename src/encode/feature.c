@@ -28,7 +28,7 @@ hornbeam_status hb_feature_derive(const hb_source *source, int64_t feature, hb_r
 bool hb_feature_reads_one(const hb_schema *schema, const hb_feature *feature,
                           hornbeam_column_kind kind)
 {
-    return feature->n_columns == 1 && schema->columns[feature->columns[0]].kind == kind &&
+    return feature->n_columns == 1 && hb_schema_column(schema, feature->columns[0])->kind == kind &&
            feature->n_keys == 0;
 }
 
@@ -83,8 +83,8 @@ static const char *feature_fault(const hb_schema *schema, int64_t position)
 
 hornbeam_status hb_schema_check(const hb_schema *schema, hornbeam_error *error)
 {
-    for (int64_t column = 0; column < schema->n_columns; column++) {
-        const char *fault = column_fault(&schema->columns[column]);
+    for (int64_t column = 0; column < schema->n_entries; column++) {
+        const char *fault = column_fault(hb_schema_column(schema, column));
         if (fault != NULL)
             return HB_FAIL(error, HORNBEAM_INVALID_MODEL, "%s %s",
                            hb_column_label(&schema->names, column).text, fault);

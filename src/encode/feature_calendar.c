@@ -15,7 +15,7 @@ static hornbeam_status derive_part(const hb_feature *feature, const hb_source *s
                                    double *values, hornbeam_error *error)
 {
     HB_TRY(source->read(source, feature->columns[0], rows, values, error));
-    const double origin = source->schema->columns[feature->columns[0]].origin;
+    const double origin = hb_schema_column(source->schema, feature->columns[0])->origin;
     const hb_calendar_part part = (hb_calendar_part)feature->numbers[0];
     for (int64_t index = 0; index < rows.count; index++)
         values[index] = hb_calendar_part_of(floor(values[index]) + origin, part);

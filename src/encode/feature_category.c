@@ -6,7 +6,7 @@
 
 static const char *category_fault(const hb_schema *schema, const hb_feature *feature)
 {
-    const hb_levels *levels = schema->columns[feature->columns[0]].levels;
+    const hb_levels *levels = hb_schema_column(schema, feature->columns[0])->levels;
     if (feature->n_columns != 1 || levels == NULL)
         return "must read one column, a category";
     const int64_t n_values = feature->kind == HB_FEATURE_LOOKUP ? hb_levels_count(levels) : 0;

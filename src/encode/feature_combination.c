@@ -11,7 +11,7 @@ static const char *combination_fault(const hb_schema *schema, const hb_feature *
         return "has the wrong number of parameters";
     int64_t n_possible = 1;
     for (int64_t index = 0; index < feature->n_columns; index++) {
-        if (schema->columns[feature->columns[index]].kind != HORNBEAM_COLUMN_CATEGORY)
+        if (hb_schema_column(schema, feature->columns[index])->kind != HORNBEAM_COLUMN_CATEGORY)
             return "combines a column that is not a category";
         if (__builtin_mul_overflow(n_possible, hb_category_radix(schema, feature->columns[index]),
                                    &n_possible))

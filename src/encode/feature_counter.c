@@ -15,7 +15,7 @@ static const char *counter_fault(const hb_schema *schema, const hb_feature *feat
         if (!(element >= 0 && element <= HORNBEAM_KEY_ABOVE_OR_MISSING) || element != (int)element)
             return "has an element of an unknown kind";
         if (element == HORNBEAM_KEY_HASH &&
-            schema->columns[feature->columns[index]].kind != HORNBEAM_COLUMN_HASHED)
+            hb_schema_column(schema, feature->columns[index])->kind != HORNBEAM_COLUMN_HASHED)
             return "takes the hash of a column that is not hashed";
     }
     return hb_keys_fault(feature);

@@ -10,7 +10,7 @@ static const char *text_fault(const hb_schema *schema, const hb_feature *feature
 {
     if (!hb_feature_reads_one(schema, feature, HORNBEAM_COLUMN_TEXT))
         return "must read one column, of text";
-    const int32_t n_terms = schema->columns[feature->columns[0]].vocabulary->count;
+    const int32_t n_terms = hb_schema_column(schema, feature->columns[0])->vocabulary->count;
     if (feature->kind == HB_FEATURE_TERM)
         return hb_feature_picks_one(feature, n_terms) ? NULL : "names no term of its column";
     return hb_feature_has_coefficients(feature, n_terms) ? NULL
@@ -24,8 +24,8 @@ static hornbeam_status derive_alone(const hb_binding *binding, int64_t row,
 {
     hb_documents *documents = NULL;
     const hornbeam_status status =
-        hb_documents_create(binding->schema->columns[binding->column].vocabulary, &binding->view,
-                            row, 1, 1, (hb_cancel){0}, &documents, error);
+        hb_documents_create(hb_schema_column(binding->schema, binding->column)->vocabulary,
+                            &binding->view, row, 1, 1, (hb_cancel){0}, &documents, error);
     if (status == HORNBEAM_OK)
         *value = function(hb_documents_get(documents, row), numbers);
     hb_documents_free(documents);

@@ -125,7 +125,7 @@ static hb_vocabulary *commonest_terms(const census *all)
             order[n_common++] =
                 (uint64_t)(all->n_rows - all->slots[slot].n_rows) << 32 | all->slots[slot].key;
     hb_radix_sort(order, order + all->n_keys, n_common);
-    const int32_t n_terms = (int32_t)hb_min(n_common, HB_MOST_TERMS);
+    const int32_t n_terms = (int32_t)hb_min(n_common, HB_MAX_TERMS);
     hb_vocabulary *vocabulary = hb_vocabulary_create(n_terms);
     for (int32_t term = 0; vocabulary != NULL && term < n_terms; term++)
         hb_vocabulary_add(vocabulary, (uint32_t)order[term], rarity_of(all, (uint32_t)order[term]));
@@ -136,7 +136,7 @@ static hb_vocabulary *commonest_terms(const census *all)
 static hornbeam_status add_term_features(const census *all, int32_t column, hb_schema *schema,
                                          hornbeam_error *error)
 {
-    const hb_vocabulary *vocabulary = schema->columns[column].vocabulary;
+    const hb_vocabulary *vocabulary = hb_schema_column(schema, column)->vocabulary;
     int64_t n_left = hb_min(MOST_TERM_FEATURES,
                             hb_max(FEWEST_TERM_FEATURES, all->n_rows / ROWS_PER_TERM_FEATURE));
     for (int32_t term = 0; term < vocabulary->count && n_left > 0; term++) {
@@ -154,8 +154,8 @@ static hornbeam_status choose_terms(void *state, int32_t column, const hb_schema
                                     hb_schema *schema, hornbeam_error *error)
 {
     (void)request;
-    schema->columns[column].vocabulary = commonest_terms(state);
-    if (schema->columns[column].vocabulary == NULL)
+    hb_schema_column(schema, column)->vocabulary = commonest_terms(state);
+    if (hb_schema_column(schema, column)->vocabulary == NULL)
         return HB_OUT_OF_MEMORY(error, "a text's vocabulary");
     return add_term_features(state, column, schema, error);
 }

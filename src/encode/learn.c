@@ -25,18 +25,18 @@ static const hb_learner *learner_for(const hb_column *column)
 static hornbeam_status plan(lessons *all, const hb_schema *schema, hornbeam_error *error)
 {
     for (int32_t column = 0; column < schema->n_columns; column++) {
-        const hornbeam_column_kind kind = schema->columns[column].kind;
+        const hornbeam_column_kind kind = hb_schema_column(schema, column)->kind;
         if (all->request->reducer.combine != NULL &&
             (kind == HORNBEAM_COLUMN_TEXT || kind == HORNBEAM_COLUMN_EMBEDDING))
             return HB_FAIL(error, HORNBEAM_UNSUPPORTED,
                            "%s is one of the %s, whose scores need all rows in one process",
                            hb_column_label(&schema->names, column).text,
                            hb_declaring_parameter(kind));
-        const hb_learner *learner = learner_for(&schema->columns[column]);
+        const hb_learner *learner = learner_for(hb_schema_column(schema, column));
         if (learner == NULL)
             continue;
         void *state = hb_reserve(&all->list, &all->capacity, all->count + 1, sizeof *all->list)
-                          ? learner->create(&schema->columns[column])
+                          ? learner->create(hb_schema_column(schema, column))
                           : NULL;
         if (state == NULL)
             return HB_OUT_OF_MEMORY(error, "a schema");

@@ -12,7 +12,7 @@ enum { HB_LOOK_UP_ROWS = 256 };
 /* How many values a category has: its levels, missing and unseen. */
 static inline int64_t hb_category_radix(const hb_schema *schema, int32_t column)
 {
-    return HB_CATEGORY_VALUES + hb_levels_count(schema->columns[column].levels);
+    return HB_CATEGORY_VALUES + hb_levels_count(hb_schema_column(schema, column)->levels);
 }
 
 /* A category's value as a place in a look-up table of `radix` numbers. A matrix's codes may be any

@@ -91,7 +91,8 @@ static const char *projection_fault(const hb_schema *schema, const hb_feature *f
 {
     if (!hb_feature_reads_one(schema, feature, HORNBEAM_COLUMN_EMBEDDING))
         return "must read one column, an embedding";
-    return hb_feature_has_coefficients(feature, schema->columns[feature->columns[0]].width + 1)
+    return hb_feature_has_coefficients(feature,
+                                       hb_schema_column(schema, feature->columns[0])->width + 1)
                ? NULL
                : "needs a finite number for each element, and one more";
 }

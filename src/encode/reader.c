@@ -39,26 +39,27 @@ static hornbeam_status bind_by_name(hb_reader *reader, hornbeam_error *error)
     return HORNBEAM_OK;
 }
 
-static hornbeam_status bind_by_position(hb_reader *reader, hornbeam_error *error)
+static void bind_by_position(hb_reader *reader)
 {
-    if (reader->table->n_columns != reader->schema->n_columns)
-        return HB_FAIL(error, HORNBEAM_INVALID_DATA,
-                       "the table has %" PRId64 " columns, but the model needs %" PRId64,
-                       reader->table->n_columns, reader->schema->n_columns);
     for (int64_t column = 0; column < reader->n_bindings; column++)
         reader->bindings[column] =
             hb_bind(reader->schema, column, hb_table_view(reader->table, column));
-    return HORNBEAM_OK;
+}
+
+static bool matches_by_name(const hb_schema *schema, const hornbeam_table *table)
+{
+    return table->names.texts.count > 0 && schema->names.texts.count > 0;
 }
 
 static hornbeam_status bind_columns(hb_reader *reader, hornbeam_error *error)
 {
-    const bool by_name =
-        reader->table->names.texts.count > 0 && reader->schema->names.texts.count > 0;
-    HB_TRY(by_name ? bind_by_name(reader, error) : bind_by_position(reader, error));
+    if (matches_by_name(reader->schema, reader->table))
+        HB_TRY(bind_by_name(reader, error));
+    else
+        bind_by_position(reader);
     for (int64_t column = 0; column < reader->n_bindings; column++) {
         HB_TRY(hb_binding_prepare(&reader->bindings[column], reader->table->n_rows, error));
-        reader->has_text |= reader->schema->columns[column].vocabulary != NULL;
+        reader->has_text |= hb_schema_column(reader->schema, column)->vocabulary != NULL;
     }
     return HORNBEAM_OK;
 }
@@ -68,6 +69,10 @@ hornbeam_status hb_reader_open(const hb_schema *schema, const hornbeam_table *ta
 {
     *reader = NULL;
     HB_TRY(hb_table_check_on_host(table, error));
+    if (!matches_by_name(schema, table) && table->n_columns != schema->n_columns)
+        return HB_FAIL(error, HORNBEAM_INVALID_DATA,
+                       "the table has %" PRId64 " columns, but the model needs %" PRId64,
+                       table->n_columns, schema->n_columns);
     const int64_t n_bindings = hb_table_is_matrix(table) ? 0 : schema->n_columns;
     *reader = hb_allocate(1, sizeof **reader + (size_t)n_bindings * sizeof(hb_binding));
     if (*reader == NULL)
@@ -98,7 +103,7 @@ static hornbeam_status tokenise_rows(hb_reader *reader, hb_rows rows, int n_thre
 {
     for (int64_t column = 0; column < reader->n_bindings; column++) {
         hb_binding *binding = &reader->bindings[column];
-        const hb_vocabulary *vocabulary = reader->schema->columns[column].vocabulary;
+        const hb_vocabulary *vocabulary = hb_schema_column(reader->schema, column)->vocabulary;
         if (vocabulary != NULL && binding->view.holds == HB_CELL_TEXT)
             HB_TRY(hb_documents_create(vocabulary, &binding->view, rows.first, rows.count,
                                        n_threads, cancel, &binding->documents, error));
@@ -186,7 +191,7 @@ int64_t hb_reader_copied_column(const hb_reader *reader, int64_t feature)
 int64_t hb_feature_copied_column(const hb_schema *schema, int64_t feature)
 {
     const int64_t column = plain_column(schema, feature);
-    return column >= 0 && hb_column_copies(&schema->columns[column], true) ? column : -1;
+    return column >= 0 && hb_column_copies(hb_schema_column(schema, column), true) ? column : -1;
 }
 
 static hornbeam_status read_row(const hb_source *source, int64_t column, hb_rows rows,
@@ -222,7 +227,8 @@ double hb_feature_of_number(const hb_schema *schema, int64_t feature, double num
 
 double hb_feature_of_absent(const hb_schema *schema, int64_t feature)
 {
-    const hb_column *column = &schema->columns[hb_schema_feature(schema, feature).columns[0]];
+    const hb_column *column =
+        hb_schema_column(schema, hb_schema_feature(schema, feature).columns[0]);
     return hb_feature_of_number(schema, feature,
                                 column->flags & HORNBEAM_FLAG_ABSENT_IS_MISSING ? NAN : 0);
 }

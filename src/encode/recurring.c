@@ -31,7 +31,7 @@ static hornbeam_status search_piece(void *context, const hornbeam_table *piece, 
     (void)first_row;
     const search *all = context;
     for (new_levels *found = all->list; found < all->list + all->count; found++) {
-        const hb_column *column = &all->schema->columns[found->column];
+        const hb_column *column = hb_schema_column(all->schema, found->column);
         const hb_view view = hb_table_view(piece, found->column);
         if (view.holds != column->levels->kind || hb_column_copies(column, view.in_matrix))
             continue;
@@ -62,7 +62,7 @@ static hornbeam_status merge_sightings(void *summary, int64_t rank, hb_cursor *c
     const search *all = summary;
     for (int64_t list = 0; list < 2 * all->count; list++) {
         new_levels *found = &all->list[list / 2];
-        const hb_cell_kind kind = all->schema->columns[found->column].levels->kind;
+        const hb_cell_kind kind = hb_schema_column(all->schema, found->column)->levels->kind;
         for (int64_t n_left = hb_take_length(cursor, 1); n_left > 0; n_left--) {
             const hb_cell cell = hb_take_level(cursor, kind);
             if (cell.kind == kind && !sight(found, cell))
@@ -87,9 +87,8 @@ static bool append_levels(hb_levels *recurring, hb_levels *levels)
 static hornbeam_status search_columns(search *all, hb_pieces *pieces, hb_reducer reducer,
                                       const bool *is_frozen, hornbeam_error *error)
 {
-    hb_column *columns = all->schema->columns;
     for (int64_t column = 0; column < all->schema->n_columns; column++) {
-        const hb_levels *levels = columns[column].levels;
+        const hb_levels *levels = hb_schema_column(all->schema, column)->levels;
         if (levels == NULL || hb_levels_count(levels) == 0 || is_frozen[column])
             continue;
         const new_levels found = {column, hb_levels_create(), hb_levels_create()};
@@ -102,7 +101,7 @@ static hornbeam_status search_columns(search *all, hb_pieces *pieces, hb_reducer
     HB_TRY(hb_pieces_visit(pieces, search_piece, all, error));
     HB_TRY(hb_merge_summaries(reducer, write_sightings, merge_sightings, all, error));
     for (const new_levels *found = all->list; found < all->list + all->count; found++)
-        if (!append_levels(found->recurring, columns[found->column].levels))
+        if (!append_levels(found->recurring, hb_schema_column(all->schema, found->column)->levels))
             return HB_OUT_OF_MEMORY(error, "a category's levels");
     return HORNBEAM_OK;
 }

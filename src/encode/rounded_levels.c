@@ -46,7 +46,7 @@ hornbeam_status hb_refuse_rounded_levels(const hb_binding *binding, int64_t n_ro
     const hb_view *view = &binding->view;
     const hb_view *stored = view->storage == HB_STORED_DICTIONARY ? view->entries : view;
     const hornbeam_type type = stored->values.type;
-    const hb_levels *levels = binding->schema->columns[binding->column].levels;
+    const hb_levels *levels = hb_schema_column(binding->schema, binding->column)->levels;
     if (levels == NULL || levels->kind != HB_CELL_NUMBER || has_only_small_integers(levels) ||
         stored->storage != HB_STORED_NUMBERS || hb_type_is_integer(type))
         return HORNBEAM_OK;

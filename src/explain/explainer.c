@@ -184,7 +184,7 @@ static bool find_rule(draft *work, hb_shap_tree *tree)
 {
     hb_explainer *explainer = work->explainer;
     /* It would take long to find, and could never be used. */
-    if (hb_cover_scratch(tree) > HB_MOST_SHAP_SCRATCH)
+    if (hb_cover_scratch(tree) > HB_MAX_SHAP_SCRATCH)
         return true;
     if (work->rules[tree->n_points] == 0) {
         if (!hb_reserve(&explainer->points, &work->points_capacity,

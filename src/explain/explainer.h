@@ -10,7 +10,7 @@ enum { HB_FEW_TESTS = 12 };
 
 /* The doubles that a row may need beyond its results. They grow as the square of the features that
  * a tree reads, so without a limit a small model could ask for any amount. */
-enum { HB_MOST_SHAP_SCRATCH = 1 << 25 };
+enum { HB_MAX_SHAP_SCRATCH = 1 << 25 };
 
 typedef struct hb_explainer {
     hb_compiled *compiled;

@@ -157,7 +157,7 @@ hornbeam_status hb_explanation_open(const hb_explainer *explainer, const hb_requ
 {
     *explanation = (hb_explanation){explainer, request, job_of(explainer, request, kind), NULL};
     const hb_shap_job *job = &explanation->job;
-    if (hb_max(job->n_scratch, job->n_cells - hb_output_size(job)) > HB_MOST_SHAP_SCRATCH)
+    if (hb_max(job->n_scratch, job->n_cells - hb_output_size(job)) > HB_MAX_SHAP_SCRATCH)
         return HB_FAIL(error, HORNBEAM_UNSUPPORTED,
                        "a tree reads thousands of features, too many for these SHAP values; those "
                        "against a background table need less memory");

@@ -28,6 +28,7 @@ struct hb_metric {
     const char *name;
     hb_task_kind suits;
     hb_label_domain domain;
+    bool is_users; /* then it sees rows in the caller's order, and no back end can sum it */
     bool higher_is_better;
     bool needs_two_classes;
     bool spans_outputs;   /* a row's value covers them all */

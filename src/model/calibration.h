@@ -6,7 +6,7 @@
 
 #include "model/forest.h"
 
-enum { HB_MOST_KNOTS = 8 };
+enum { HB_MAX_KNOTS = 8 };
 
 typedef struct hb_ranked_miss {
     int64_t rank; /* among all the misses, from 1 */
@@ -22,8 +22,8 @@ typedef struct hb_misses {
     hb_ranked_miss *ranked; /* some of them, rising, and ending with the largest */
     int64_t n_ranked;
     int64_t n_knots; /* of the curve, which is straight between them and flat beyond */
-    double predictions[HB_MOST_KNOTS];
-    double heights[HB_MOST_KNOTS];
+    double predictions[HB_MAX_KNOTS];
+    double heights[HB_MAX_KNOTS];
     hb_forest spread; /* on the model's features */
 } hb_misses;
 

@@ -39,7 +39,7 @@ static hornbeam_status read_misses(hb_cursor *cursor, hb_misses *misses, hornbea
         misses->ranked[misses->n_ranked].rank = hb_take_index(cursor);
         misses->ranked[misses->n_ranked].size = hb_take_double(cursor);
     }
-    misses->n_knots = hb_take_count(cursor, HB_MOST_KNOTS);
+    misses->n_knots = hb_take_count(cursor, HB_MAX_KNOTS);
     for (int64_t knot = 0; knot < misses->n_knots; knot++) {
         misses->predictions[knot] = hb_take_double(cursor);
         misses->heights[knot] = hb_take_double(cursor);

@@ -35,7 +35,7 @@ void hb_write_columns(const void *content, hb_writer *writer)
     hb_put_count(writer, named);
     hb_put_count(writer, schema->n_columns);
     for (int64_t position = 0; position < schema->n_columns; position++) {
-        const hb_column *column = &schema->columns[position];
+        const hb_column *column = hb_schema_column(schema, position);
         if (named)
             hb_put_text(writer, hb_texts_get(&schema->names.texts, position));
         hb_put_count(writer, column->kind);
@@ -58,6 +58,8 @@ static bool read_levels(hb_cursor *cursor, hb_levels *levels)
     const hb_cell_kind kind = (hb_cell_kind)hb_take_count(cursor, HB_CELL_DURATION);
     const int32_t count = hb_take_length(cursor, 1);
     hb_expect(cursor, (count == 0) == (kind == HB_CELL_MISSING));
+    if (count > 0 && !hb_text_set_reserve(&levels->keys, count))
+        return false;
     for (int32_t code = 0; code < count && !cursor->broken; code++) {
         const hb_text key = hb_take_text(cursor);
         if (!hb_expect(cursor, kind == HB_CELL_TEXT || key.size == HB_NUMBER_KEY_SIZE))
@@ -78,7 +80,7 @@ static hb_vocabulary *read_vocabulary(hb_cursor *cursor)
 {
     const int32_t count = hb_take_length(cursor, 2);
     hb_vocabulary *vocabulary =
-        hb_vocabulary_create(hb_expect(cursor, count <= HB_MOST_TERMS) ? count : 0);
+        hb_vocabulary_create(hb_expect(cursor, count <= HB_MAX_TERMS) ? count : 0);
     for (int32_t term = 0; vocabulary != NULL && term < count && !cursor->broken; term++) {
         const uint32_t key = (uint32_t)hb_take_count(cursor, UINT32_MAX);
         const uint16_t rarity = (uint16_t)hb_take_count(cursor, UINT16_MAX);

@@ -99,7 +99,7 @@ hornbeam_status hb_frame_decode(const hb_format *format, const char *bytes, int6
                                 void *content, hornbeam_error *error)
 {
     HB_TRY(check_frame(format, bytes, size, error));
-    hb_cursor bodies[HB_MOST_SECTIONS] = {0};
+    hb_cursor bodies[HB_MAX_SECTIONS] = {0};
     const hb_cursor file = {bytes + HEADER_SIZE, size - HEADER_SIZE - CHECKSUM_SIZE, false};
     HB_TRY(find_sections(format, file, bodies, error));
     for (const hb_section *section = format->sections; section->tag != NULL; section++) {

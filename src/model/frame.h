@@ -15,7 +15,7 @@ typedef struct hb_section {
     hornbeam_status (*read)(hb_cursor *cursor, void *content, hornbeam_error *error);
 } hb_section;
 
-enum { HB_MOST_SECTIONS = 16 };
+enum { HB_MAX_SECTIONS = 16 };
 
 typedef struct hb_format {
     const char *magic;       /* 8 characters */
@@ -23,7 +23,7 @@ typedef struct hb_format {
     const char *advice;      /* for one who has given another kind of file */
     hornbeam_status refusal; /* the status for a file that cannot be read */
     /* Written and read in this order. The first without a tag ends them. */
-    hb_section sections[HB_MOST_SECTIONS + 1];
+    hb_section sections[HB_MAX_SECTIONS + 1];
 } hb_format;
 
 /* Returns the file's size, and writes it unless `bytes` is NULL. */

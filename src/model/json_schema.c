@@ -222,8 +222,9 @@ void hb_json_schema(hb_json *json, const hb_schema *schema)
     bool has_text = false;
     hb_json_open(hb_json_key(json, "columns"), '[');
     for (int64_t column = 0; column < schema->n_columns; column++) {
-        write_column(json, &schema->columns[column], hb_texts_string(&schema->names.texts, column));
-        has_text |= schema->columns[column].kind == HORNBEAM_COLUMN_TEXT;
+        write_column(json, hb_schema_column(schema, column),
+                     hb_texts_string(&schema->names.texts, column));
+        has_text |= hb_schema_column(schema, column)->kind == HORNBEAM_COLUMN_TEXT;
     }
     hb_json_close(json, ']');
     hb_json_open(hb_json_key(json, "features"), '[');

@@ -146,7 +146,7 @@ static hornbeam_status scatter_rows(const scatter *into, hb_rows rows)
     for (int64_t row = rows.first; row < rows.first + rows.count; row++) {
         const int64_t end = hb_sparse_offset(sparse, row + 1);
         for (int64_t entry = hb_sparse_offset(sparse, row); entry < end; entry++)
-            for (int32_t slot = compiled->first_slot[hb_sparse_index(sparse, entry)]; slot >= 0;
+            for (int32_t slot = hb_first_slot(compiled, hb_sparse_index(sparse, entry)); slot >= 0;
                  slot = compiled->sources[slot].next_slot)
                 if (is_scattered(into->feed, slot))
                     HB_TRY(scatter_entry(into, slot, rows, row, entry));

@@ -33,7 +33,7 @@ static void free_compiled(hb_compiled *compiled)
     }
     hb_plan_release(&compiled->plan);
     hb_free(compiled->sources);
-    hb_free(compiled->first_slot);
+    hb_free(compiled->first_slots);
     hb_free(compiled);
 }
 
@@ -51,12 +51,12 @@ static void trace_slot(hb_compiled *compiled, int32_t slot)
     const hb_feature feature = hb_schema_feature(schema, number);
     const int32_t column = feature.columns[0];
     compiled->sources[slot] = (hb_slot_source){.column = -1, .next_slot = -1};
-    if (feature.n_columns > 1 || !hb_column_copies(&schema->columns[column], true))
+    if (feature.n_columns > 1 || !hb_column_copies(hb_schema_column(schema, column), true))
         return;
-    compiled->sources[slot] = (hb_slot_source){column, compiled->first_slot[column],
+    compiled->sources[slot] = (hb_slot_source){column, hb_first_slot(compiled, column),
                                                hb_feature_copied_column(schema, number) >= 0,
                                                hb_feature_of_absent(schema, number)};
-    compiled->first_slot[column] = slot;
+    compiled->first_slots[column] = slot + 1;
 }
 
 static hornbeam_status compile(const hb_model *model, hb_compiled *compiled, hornbeam_error *error)
@@ -67,11 +67,9 @@ static hornbeam_status compile(const hb_model *model, hb_compiled *compiled, hor
     compiled->n_columns = model->schema->n_columns;
     atomic_init(&compiled->lone_row_choice, -1);
     compiled->sources = hb_allocate(slots->count, sizeof *compiled->sources);
-    compiled->first_slot = hb_allocate(compiled->n_columns, sizeof *compiled->first_slot);
-    if (compiled->sources == NULL || compiled->first_slot == NULL)
+    compiled->first_slots = hb_allocate(compiled->n_columns, sizeof *compiled->first_slots);
+    if (compiled->sources == NULL || compiled->first_slots == NULL)
         return HB_OUT_OF_MEMORY(error, "the scoring plan");
-    for (int64_t column = 0; column < compiled->n_columns; column++)
-        compiled->first_slot[column] = -1;
     for (int32_t slot = 0; slot < slots->count; slot++)
         trace_slot(compiled, slot);
     return HORNBEAM_OK;

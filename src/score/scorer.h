@@ -32,11 +32,17 @@ typedef struct hb_compiled {
     const hb_schema *schema;
     int64_t n_columns;
     hb_slot_source *sources;
-    int32_t *first_slot; /* that depends on each column, or -1 */
+    int32_t *first_slots; /* each plus one, so that the pages of unused columns stay untouched */
     /* The number of the kernel for a lone row, in the low byte, and the tuning's revision. */
     _Atomic int64_t lone_row_choice;
     hb_plan_copy *_Atomic copies; /* a list that only grows */
 } hb_compiled;
+
+/* The first slot that depends on a column, or -1. */
+static inline int32_t hb_first_slot(const hb_compiled *compiled, int64_t column)
+{
+    return compiled->first_slots[column] - 1;
+}
 
 /* Compiles the model, the first time. The result lives as long as the scorer. */
 hornbeam_status hb_scorer_compile(hb_scorer *scorer, hb_compiled **compiled, hornbeam_error *error);

@@ -108,7 +108,7 @@ bool hb_levels_sort(hb_levels *levels)
     qsort(keys, (size_t)count, sizeof *keys,
           levels->kind == HB_CELL_TEXT ? compare_texts : compare_numbers);
     hb_text_set sorted = {0};
-    bool fits = true;
+    bool fits = hb_text_set_reserve(&sorted, count);
     for (int64_t code = 0; code < count && fits; code++)
         fits = hb_text_set_add(&sorted, keys[code]) >= 0;
     hb_free(keys);

@@ -32,9 +32,9 @@ void hb_schema_free(hb_schema *schema)
 {
     if (schema == NULL)
         return;
-    for (int64_t column = 0; column < schema->n_columns; column++)
-        hb_column_release(&schema->columns[column]);
-    hb_free(schema->columns);
+    for (int64_t entry = 0; entry < schema->n_entries; entry++)
+        hb_column_release(&schema->entries[entry]);
+    hb_free(schema->entries);
     hb_text_set_release(&schema->names);
     hb_free(schema->features);
     hb_free(schema->feature_columns.elements);
@@ -43,17 +43,24 @@ void hb_schema_free(hb_schema *schema)
     hb_free(schema);
 }
 
-static hornbeam_status make_room_for_column(hb_schema *schema, hb_text name, hornbeam_error *error)
+static bool may_share_entry(const hb_schema *schema, hb_text name, const hb_column *column)
 {
-    if (schema->n_columns == HB_MAX_COLUMNS)
-        return HB_FAIL(error, HORNBEAM_INVALID_MODEL, "a model has at most %d columns",
-                       HB_MAX_COLUMNS);
-    if (schema->n_columns > 0 && (name.bytes != NULL) != (schema->names.texts.count > 0))
-        return HB_FAIL(error, HORNBEAM_INVALID_MODEL,
-                       "either every column of a model has a name, or none has");
-    if (!hb_reserve(&schema->columns, &schema->columns_capacity, schema->n_columns + 1,
-                    sizeof *schema->columns))
+    if (schema->n_entries != 1 || name.bytes != NULL || column->levels != NULL ||
+        (column->kind != HORNBEAM_COLUMN_NUMBER && column->kind != HORNBEAM_COLUMN_CODES))
+        return false;
+    const hb_column *first = schema->entries;
+    return first->kind == column->kind && first->flags == column->flags &&
+           first->origin == column->origin && first->levels == NULL;
+}
+
+/* Columns that shared an entry each get their own. */
+static hornbeam_status make_room_for_entry(hb_schema *schema, hb_text name, hornbeam_error *error)
+{
+    if (!hb_reserve(&schema->entries, &schema->entries_capacity, schema->n_columns + 1,
+                    sizeof *schema->entries))
         return HB_OUT_OF_MEMORY(error, "a model's columns");
+    while (schema->n_entries < schema->n_columns)
+        schema->entries[schema->n_entries++] = schema->entries[0];
     if (name.bytes == NULL)
         return HORNBEAM_OK;
     const int64_t position = hb_text_set_add(&schema->names, name);
@@ -65,13 +72,28 @@ static hornbeam_status make_room_for_column(hb_schema *schema, hb_text name, hor
     return HORNBEAM_OK;
 }
 
+static hornbeam_status store_column(hb_schema *schema, hb_text name, const hb_column *column,
+                                    hornbeam_error *error)
+{
+    if (schema->n_columns == HB_MAX_COLUMNS)
+        return HB_FAIL(error, HORNBEAM_INVALID_MODEL, "a model has at most %d columns",
+                       HB_MAX_COLUMNS);
+    if (schema->n_columns > 0 && (name.bytes != NULL) != (schema->names.texts.count > 0))
+        return HB_FAIL(error, HORNBEAM_INVALID_MODEL,
+                       "either every column of a model has a name, or none has");
+    if (!may_share_entry(schema, name, column)) {
+        HB_TRY(make_room_for_entry(schema, name, error));
+        schema->entries[schema->n_entries++] = *column;
+    }
+    schema->n_columns++;
+    return HORNBEAM_OK;
+}
+
 hornbeam_status hb_schema_add_column(hb_schema *schema, hb_text name, hb_column column,
                                      hornbeam_error *error)
 {
-    const hornbeam_status status = make_room_for_column(schema, name, error);
-    if (status == HORNBEAM_OK)
-        schema->columns[schema->n_columns++] = column;
-    else
+    const hornbeam_status status = store_column(schema, name, &column, error);
+    if (status != HORNBEAM_OK)
         hb_column_release(&column);
     return status;
 }
@@ -135,11 +157,11 @@ bool hb_schema_shares_keys(const hb_schema *schema, int64_t feature)
 
 static hornbeam_status copy_into(const hb_schema *source, hb_schema *copy, hornbeam_error *error)
 {
-    for (int64_t position = 0; position < source->n_columns; position++) {
+    for (int64_t position = 0; position < source->n_entries; position++) {
         const hb_text name = source->names.texts.count > 0
                                  ? hb_texts_get(&source->names.texts, position)
                                  : (hb_text){0};
-        hb_column column = source->columns[position];
+        hb_column column = source->entries[position];
         if (column.levels != NULL) {
             column.levels = hb_levels_copy(column.levels);
             if (column.levels == NULL)
@@ -152,6 +174,7 @@ static hornbeam_status copy_into(const hb_schema *source, hb_schema *copy, hornb
         }
         HB_TRY(hb_schema_add_column(copy, name, column, error));
     }
+    copy->n_columns = source->n_columns;
     for (int64_t position = 0; position < source->n_features; position++) {
         const hb_feature feature = hb_schema_feature(source, position);
         HB_TRY(hb_schema_add_feature(copy, &feature, error));
@@ -184,7 +207,8 @@ hornbeam_status hb_schema_find_column(const hb_schema *schema, hb_text name, int
             respelt[index] = '_';
     const int64_t found = hb_text_set_find(&schema->names, (hb_text){respelt, name.size});
     hb_free(respelt);
-    if (found >= 0 && (schema->columns[found].flags & HORNBEAM_FLAG_SPACES_AS_UNDERSCORES))
+    if (found >= 0 &&
+        (hb_schema_column(schema, found)->flags & HORNBEAM_FLAG_SPACES_AS_UNDERSCORES))
         *column = found;
     return HORNBEAM_OK;
 }
@@ -192,7 +216,7 @@ hornbeam_status hb_schema_find_column(const hb_schema *schema, hb_text name, int
 int64_t hb_schema_n_levels(const hb_schema *schema, int64_t feature)
 {
     const hb_feature described = hb_schema_feature(schema, feature);
-    const hb_column *column = &schema->columns[described.columns[0]];
+    const hb_column *column = hb_schema_column(schema, described.columns[0]);
     const bool is_code = described.kind == HB_FEATURE_VALUE && column->levels != NULL &&
                          !(column->flags & HORNBEAM_FLAG_MATRIX_HOLDS_CODES);
     return is_code ? hb_levels_count(column->levels) : 0;

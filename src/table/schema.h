@@ -65,9 +65,12 @@ typedef struct hb_stored_feature {
 } hb_stored_feature;
 
 typedef struct hb_schema {
-    hb_column *columns;
     int64_t n_columns;
-    int64_t columns_capacity;
+    /* See hb_schema_column. Columns without a name that are all alike share one entry, so a model
+     * that merely states a huge width takes no memory for it. */
+    hb_column *entries;
+    int64_t n_entries;
+    int64_t entries_capacity;
     hb_text_set names; /* one for each column, or none */
     hb_stored_feature *features;
     int64_t n_features;
@@ -89,6 +92,12 @@ hornbeam_status hb_schema_add_feature(hb_schema *schema, const hb_feature *featu
 hornbeam_status hb_schema_add_feature_of(hb_schema *schema, hb_feature_kind kind, int32_t column,
                                          const double *numbers, int64_t n_numbers,
                                          hornbeam_error *error);
+
+/* Only a category, or text, is sure to have an entry of its own that may be changed. */
+static inline hb_column *hb_schema_column(const hb_schema *schema, int64_t column)
+{
+    return &schema->entries[column < schema->n_entries ? column : 0];
+}
 
 static inline hb_feature hb_schema_feature(const hb_schema *schema, int64_t feature)
 {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { HB_MOST_TERMS = 1 << 15 };
+enum { HB_MAX_TERMS = 1 << 15 };
 
 typedef struct hb_vocabulary {
     int32_t count;
@@ -15,7 +15,7 @@ typedef struct hb_vocabulary {
     uint32_t mask;
 } hb_vocabulary;
 
-/* An empty one, with room for up to HB_MOST_TERMS. NULL when memory runs out. */
+/* An empty one, with room for up to HB_MAX_TERMS. NULL when memory runs out. */
 hb_vocabulary *hb_vocabulary_create(int32_t capacity);
 hb_vocabulary *hb_vocabulary_copy(const hb_vocabulary *source);
 void hb_vocabulary_free(hb_vocabulary *vocabulary);

@@ -30,7 +30,7 @@ static void set_limits(double mean, uint32_t *limits)
 {
     double chance = hb_exp(-mean);
     double at_most = 0;
-    for (int n_copies = 0; n_copies < HB_MOST_COPIES; n_copies++) {
+    for (int n_copies = 0; n_copies < HB_MAX_COPIES; n_copies++) {
         at_most += chance;
         limits[n_copies] = (uint32_t)(fmin(1, at_most) * UINT32_MAX);
         chance *= mean / (n_copies + 1);

@@ -224,7 +224,7 @@ START_TEST(other_rows_get_what_new_rows_will)
     open_sample(_i);
     hornbeam_dataset *derived = derive(n_classes, &ONE_THREAD);
     const hb_binning *binning = &derived->binning;
-    ck_assert_int_le(binning->n_features, N_COLUMNS + 4 * (1 + HB_MOST_TARGETS));
+    ck_assert_int_le(binning->n_features, N_COLUMNS + 4 * (1 + HB_MAX_TARGETS));
     ck_assert(!binning->cuts[SHOP].can_split && binning->cuts[TOWN].can_split);
     hb_row_set fresh;
     ASSERT_OK(hb_dataset_bin_like(derived, sample.table, &ONE_THREAD, false, &fresh, &error));

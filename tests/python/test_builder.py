@@ -1,6 +1,7 @@
 """The builder's features and checks, as converters use them."""
 
 import json
+import re
 from dataclasses import replace
 
 import catboost
@@ -9,6 +10,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import hornbeam as hb
 from hornbeam._model.builder import (
     COUNTER_MULTIPLIER,
     Above,
@@ -121,3 +123,17 @@ def test_nonsense_is_refused(change, words):
     parts = {"columns": [Column()], "features": [Number(0)], "trees": [], "base_scores": [0]}
     with pytest.raises(ValueError, match=words):
         build_model(**parts | change)
+
+
+def test_alike_columns_keep_their_places_before_another_kind():
+    columns = [Column(count=3), Column(bare_codes=True), Column(count=2)]
+    model = build_model(columns, [Number(5)], [stump()], base_scores=[0])
+    for each in (model, hb.Model.from_bytes(model.to_bytes())):
+        kinds = [column["kind"] for column in json.loads(each.to_json())["columns"]]
+        assert kinds == ["number"] * 3 + ["codes"] + ["number"] * 2
+
+
+def test_the_summary_of_a_wide_model_starts_with_its_used_column():
+    model = build_model([Column(count=10**6)], [Number(765432)], [stump()], base_scores=[0])
+    listed = re.findall(r"column (\d+) ", str(model))
+    assert listed == ["765432", *map(str, range(9))]

@@ -11,7 +11,8 @@ from training_support import ROOT, run_python
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 SCRIPT = """
-import json, re, resource, sys
+import json, re, resource, sys, tempfile
+from pathlib import Path
 import numpy as np, scipy.sparse
 import hornbeam as hb
 
@@ -21,18 +22,28 @@ def same(*shape, value=np.float32(1)):
 def fit(X=np.eye(4), y=np.arange(4), fields={}, **params):
     return hb.train({"n_estimators": 1, "n_jobs": 1} | params, hb.Dataset(X, y, **fields))
 
+def widest_xgboost():
+    document = json.loads(Path(sys.argv[1]).read_text())
+    document["learner"]["learner_model_param"]["num_feature"] = str(2**25)
+    document["learner"]["gradient_booster"]["model"]["trees"][0]["split_indices"][0] = 2**25 - 1
+    with tempfile.NamedTemporaryFile("w") as file:
+        json.dump(document, file)
+        file.flush()
+        return hb.convert(file.name)
+
 model = fit()
 used = int(re.findall(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[0]) << 10
 resource.setrlimit(resource.RLIMIT_AS, (used + (200 << 20),) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 outcomes = {}
-for case in sys.argv[1:]:
+for case in sys.argv[2:]:
     try:
         outcomes[case] = repr(eval(case))
     except Exception as error:
         outcomes[case] = f"{type(error).__name__}: {error}"
 print(json.dumps(outcomes))
 """
+XGBOOST_FILE = str(ROOT / "tests/fixtures/convert/xgboost-3.4.1/vectors.json")
 ROWS, COLUMNS, OUTPUTS, ROUNDS = "1073741823", "33554432", "65536", "16777216"
 REFUSED = {
     "fit(same(2**30, 1), same(2**30))": ROWS,
@@ -45,6 +56,7 @@ REFUSED = {
     "fit(same(2**16 + 1, 1), np.arange(2**16 + 1), loss='log_loss')": "65537 classes.*" + OUTPUTS,
     "fit(y=same(4, 2**16 + 1))": OUTPUTS,
     "fit(loss='quantile', quantile=np.linspace(0.1, 0.9, 2**16 + 1))": OUTPUTS,
+    "widest_xgboost().predict({'x': [1.0]})": "needs " + COLUMNS,
     "fit(n_estimators=2**24 + 1)": "n_estimators.*" + ROUNDS,
     "fit(max_depth=2**29 + 1)": "max_depth",
     "fit(max_leaves=2**29 + 1)": "max_leaves",
@@ -59,6 +71,7 @@ ALLOWED = [
     "fit(max_leaves=2**29, grow_policy='leafwise')",
     "hb.train({'n_estimators': 2**24}, hb.Dataset(np.eye(4), range(4)), callbacks=[bool])",
     "fit({'text': np.array(['a b ' * 10**6, 'a c', 'b', 'c'], object)}, text_features=['text'])",
+    "widest_xgboost()",
 ]
 TOO_LARGE = [
     "fit(same(2**30 - 1, 1), same(2**30 - 1))",
@@ -70,7 +83,7 @@ TOO_LARGE = [
 
 @pytest.fixture(scope="module")
 def outcomes():
-    return json.loads(run_python("-c", SCRIPT, *REFUSED, *ALLOWED, *TOO_LARGE))
+    return json.loads(run_python("-c", SCRIPT, XGBOOST_FILE, *REFUSED, *ALLOWED, *TOO_LARGE))
 
 
 @pytest.mark.parametrize("case", REFUSED)

@@ -148,6 +148,8 @@ def _columns(
         if not isinstance(entries, list) or len(entries) not in (0, n_columns):
             raise ValueError(f"{field} must have an entry for each of the {n_columns} columns")
     coded = replace(plain, bare_codes=True)  # trained on an array, it takes a frame's own codes
+    if not names and not kinds:  # The file only states their number, which may be huge.
+        return [replace(coded, count=n_columns)]
     columns = [replace(plain, name=name) for name in names] or [coded] * n_columns
     for position, kind in enumerate(kinds):
         if kind == "c":

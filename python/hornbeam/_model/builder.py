@@ -59,6 +59,7 @@ class Column:
         absent_is_missing: An entry that a sparse matrix does not store is NaN, as in XGBoost.
         integers_as_float32: A matrix of integers is rounded to float32 first, as in LightGBM.
         spaces_as_underscores: The name also matches one that has spaces for its underscores.
+        count: It stands for so many columns in a row, which have no name.
     """
 
     name: str | None = None
@@ -69,6 +70,7 @@ class Column:
     absent_is_missing: bool = False
     integers_as_float32: bool = False
     spaces_as_underscores: bool = False
+    count: int = 1
 
 
 @dataclass(frozen=True)
@@ -226,7 +228,7 @@ def build_model(
     builder = _core.Builder(_doubles(base_scores), link, link_scale, averages_rounds)
     for _, group in itertools.groupby(columns, key=id):
         run = list(group)
-        _add_columns(builder, run[0], len(run))
+        _add_columns(builder, run[0], len(run) * run[0].count)
     for feature in features:
         _add_feature(builder, feature)
     for position, tree in enumerate(trees):

@@ -30,8 +30,14 @@ def gives_chances(model: Model) -> bool:
     return model._core.link in ("sigmoid", "softmax")
 
 
+def column_name(names: list[str] | None, place: int) -> str:
+    """`names` are a model's `feature_names`."""
+    return names[place] if names else f"column {place}"
+
+
 def column_names(model: Model) -> list[str]:
-    return model.feature_names or [f"column {place}" for place in range(model.n_columns)]
+    names = model.feature_names
+    return [column_name(names, place) for place in range(model.n_columns)]
 
 
 def has_class_outputs(model: Model) -> bool:

@@ -7,10 +7,11 @@ from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._input.columns import ColumnKind
 from .._wording import counted, printable
-from .description import column_names
+from .description import column_name
 
 if TYPE_CHECKING:
     from .model import Model
@@ -54,18 +55,26 @@ def _facts(model: Model) -> list[str]:
     return facts
 
 
+def _largest(values: NDArray[np.float64], most: int | None) -> list[int]:
+    """Their places, in falling order. Of a wide model's columns, nearly all have a zero."""
+    places = np.flatnonzero(values)
+    places = np.union1d(places, np.arange(min(len(places) + (most or len(values)), len(values))))
+    return list(places[np.argsort(-values[places], kind="stable")][:most].tolist())
+
+
 def _rows(model: Model, most: int | None) -> tuple[str, list[_Row]]:
     """What the columns are ranked by, and the first of them. A converted model may lack gains."""
     measure, values = "gain", model.importance("gain")
-    if not (values.any() and np.isfinite(values).all()):
+    if not (values.any() and np.isfinite(values.sum())):
         measure, values = "splits", model.importance("count")
-    shares = values / (np.abs(values).sum() or 1)
-    names = column_names(model)
+    total = np.abs(values[np.flatnonzero(values)]).sum() or 1
+    names = model.feature_names
     rows = []
-    for place in np.argsort(-shares, kind="stable")[:most].tolist():
+    for place in _largest(values, most):
         kind = ColumnKind(model._core.column_kind(place))
-        name = printable(names[place], most and _LONGEST_NAME)
-        rows.append(_Row(name, _KIND_NAMES.get(kind, kind.name.lower()), float(shares[place])))
+        name = printable(column_name(names, place), most and _LONGEST_NAME)
+        share = float(values[place] / total)
+        rows.append(_Row(name, _KIND_NAMES.get(kind, kind.name.lower()), share))
     return measure, rows
 
 

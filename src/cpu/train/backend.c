@@ -91,8 +91,7 @@ hornbeam_status hb_cpu_backend_create(const hb_backend_setup *setup, const hb_ke
     const int64_t n_cells = setup->dataset->binning.n_cells * (setup->counts_rows ? 2 : 1);
     const int64_t n_slots = SLOT_BYTES / (int64_t)sizeof(hb_packed) / hb_max(1, n_cells);
     *cpu = (hb_cpu){
-        .backend = {&functions, NULL,
-                    (int32_t)hb_max(FEWEST_SLOTS, hb_min(HB_MOST_SLOTS, n_slots))},
+        .backend = {&functions, NULL, (int32_t)hb_max(FEWEST_SLOTS, hb_min(HB_MAX_SLOTS, n_slots))},
         .setup = *setup,
         .binning = &setup->dataset->binning,
         .kernels = kernel->functions,

@@ -31,7 +31,7 @@ hornbeam_status hb_measure_noise(hb_cpu *cpu, const hb_search *searches, int64_t
     int64_t n_rows = 0;
     for (int64_t index = 0; index < n_searches; index++)
         n_rows += hb_count_node_rows(cpu, searches[index].node);
-    hb_moments moments[HB_MOST_SLOTS];
+    hb_moments moments[HB_MAX_SLOTS];
     const search_list list = {searches, n_searches};
     const hb_block_loop loop = {0, sum_block_moments, &list, n_rows < HB_BRIEF_ROWS,
                                 .n_sums = n_searches * SUMS_PER_NODE};

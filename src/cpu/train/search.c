@@ -45,7 +45,7 @@ struct hb_search_plan {
     const uint8_t *shared_columns;
     uint64_t shared_cut_key;
     float *log_p; /* NULL unless the columns are being tested */
-    hb_noise noises[HB_MOST_SLOTS];
+    hb_noise noises[HB_MAX_SLOTS];
 
     node_plan *nodes; /* by search */
     run_state *runs;  /* [search][run] */

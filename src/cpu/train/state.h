@@ -7,7 +7,7 @@
 #include "cpu/train/kernels.h"
 
 /* Growth goes depth first in batches, so this many histograms serve trees of any usual depth. */
-enum { HB_MOST_SLOTS = 256 };
+enum { HB_MAX_SLOTS = 256 };
 
 /* Below this, waking other threads costs more than it saves. */
 enum { HB_BRIEF_ROWS = 1024 };

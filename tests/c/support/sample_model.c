@@ -61,8 +61,8 @@ static hornbeam_status add_columns(hornbeam_builder *builder)
         HB_TRY(status);
     }
     /* Only training sets origins. */
-    builder->model.schema->columns[LAST_CALL].origin = 1.7e9;
-    builder->model.schema->columns[ID].origin = (double)LONG_ID;
+    hb_schema_column(builder->model.schema, LAST_CALL)->origin = 1.7e9;
+    hb_schema_column(builder->model.schema, ID)->origin = (double)LONG_ID;
     return HORNBEAM_OK;
 }
 

@@ -60,7 +60,7 @@ probe_rows make_probe_rows(const hornbeam_model *model, int64_t n_rows)
                        .ticks = allocate(n_rows * n_columns, sizeof(int64_t))};
     MUST(hornbeam_table_create(n_rows, &rows.typed, &error));
     for (int64_t position = 0; position < n_columns; position++) {
-        const hb_column *column = &model->content.schema->columns[position];
+        const hb_column *column = hb_schema_column(model->content.schema, position);
         for (int64_t row = 0; row < n_rows; row++) {
             const uint64_t key = hb_random_key((uint64_t)row, (uint64_t)position);
             const double number = number_for(&model->content.forest, column, key);
