@@ -27,7 +27,7 @@ HB_KERNEL(hb_add_tree_kernel, hb_add_tree_job, HB_CUDA_THREADS, 0)
 
 /* ---- Gradients ---- */
 
-#define GRADIENTS_CASE(name)                                                                       \
+#define GRADIENTS_CASE(name, ...)                                                                  \
     case HB_GRADIENTS_##name:                                                                      \
         return hb_##name##_gradients_loop(&strip, gradients);
 

@@ -23,7 +23,7 @@ typedef struct declaration {
     double lowest;
     double highest;
     const char *(*choice)(int64_t index);
-    const char *help;
+    const char *help; /* NULL if listed_help.c writes it */
 } declaration;
 
 extern const declaration hb_declarations[HB_N_PARAMS];

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/random.h"
+#include "boost/listed_help.h"
 #include "boost/param_declaration.h"
 #include "boost/user_metrics.h"
 #include "loss/metric.h"
@@ -49,13 +50,7 @@ static const char *boosting_name(int64_t index)
 }
 
 const declaration hb_declarations[HB_N_PARAMS] = {
-    [HB_LOSS] =
-        {"loss", CHOICE, 0, 0, hb_loss_name,
-         "What is minimised. For numbers: \"squared_error\", \"absolute_error\", \"huber\", "
-         "\"quantile\", \"expectile\", \"poisson\", \"gamma\" or \"tweedie\". For classes: "
-         "\"log_loss\" or \"focal\". For ranking: \"ndcg\", \"map\", \"pairwise\" or \"softmax\". "
-         "For survival: \"cox\", \"aft_normal\", \"aft_logistic\" or \"aft_extreme\". Auto: "
-         "squared error, or in an estimator the first of its kind."},
+    [HB_LOSS] = {"loss", CHOICE, 0, 0, hb_loss_name, NULL},
     [HB_QUANTILE] = {"quantile", NUMBERS, 1e-6, 1 - 1e-6, NULL,
                      "The level of a quantile or an expectile, or a rising list of them, each with "
                      "its own output. Auto: 0.5."},
@@ -174,13 +169,7 @@ const declaration hb_declarations[HB_N_PARAMS] = {
                                   "Stops when the first metric on the last evaluation set has not "
                                   "improved for this many rounds, and drops the rounds after the "
                                   "best one. Auto: none."},
-    [HB_EVAL_METRIC] =
-        {"eval_metric", CHOICES, 0, 0, hb_metric_name,
-         "One or more of \"rmse\", \"mae\", \"mape\", \"r2\", \"pinball\", \"huber\", "
-         "\"expectile\", \"poisson_deviance\", \"gamma_deviance\", \"tweedie_deviance\", "
-         "\"log_loss\", \"brier\", \"accuracy\", \"balanced_accuracy\", \"f1\", \"auc\", "
-         "\"average_precision\", \"ndcg\", \"map\", \"mrr\" (these three also as \"ndcg@10\"), "
-         "\"pairwise\", \"softmax\", \"concordance\", \"cox\" and \"aft\". Auto: the loss's own."},
+    [HB_EVAL_METRIC] = {"eval_metric", CHOICES, 0, 0, hb_metric_name, NULL},
     [HB_N_JOBS] = {"n_jobs", WHOLE, -1e6, 1e6, NULL,
                    "The most threads; -1 is every core, -2 one fewer. Auto: the cores that "
                    "affinity, the container's quota and OMP_NUM_THREADS allow."},
@@ -197,6 +186,10 @@ const char *hb_param_name(int64_t index)
 
 const char *hb_param_help(int64_t index)
 {
+    if (index == HB_LOSS)
+        return hb_loss_help();
+    if (index == HB_EVAL_METRIC)
+        return hb_metric_help();
     return index >= 0 && index < HB_N_PARAMS ? hb_declarations[index].help : NULL;
 }
 

@@ -1,8 +1,7 @@
-#include "loss/loss.h"
+#include "loss/preparations.h"
 
 #include "base/limits.h"
 #include "base/memory.h"
-#include "base/vectorise.h"
 #include "loss/formulas.h"
 #include "loss/labels.h"
 
@@ -49,8 +48,8 @@ static int64_t first_unshared_row(const hb_row_set *rows)
     return rows->n_rows;
 }
 
-static hornbeam_status check_labels(const hb_row_set *rows, const hb_objective *objective,
-                                    hornbeam_error *error)
+hornbeam_status hb_check_answers(const hb_row_set *rows, const hb_objective *objective,
+                                 hornbeam_error *error)
 {
     if (rows->label_width < objective->n_outputs)
         return check_classes(rows, objective, objective->n_outputs, error);
@@ -141,11 +140,11 @@ static hornbeam_status start_from_priors(const hb_row_set *rows, const int64_t *
     return HORNBEAM_OK;
 }
 
-static hornbeam_status prepare_log_loss(const hb_row_set *rows, hb_reducer reducer,
-                                        hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_log_loss(const hb_row_set *rows, hb_reducer reducer,
+                                    hb_objective *objective, hornbeam_error *error)
 {
     HB_TRY(choose_shape(rows, reducer, objective, error));
-    HB_TRY(check_labels(rows, objective, error));
+    HB_TRY(hb_check_answers(rows, objective, error));
     int64_t *weights = hb_allocate(hb_n_answers(objective), sizeof *weights);
     hornbeam_status status = weights == NULL
                                  ? HB_OUT_OF_MEMORY(error, "the base scores")
@@ -157,10 +156,10 @@ static hornbeam_status prepare_log_loss(const hb_row_set *rows, hb_reducer reduc
 }
 
 /* The stretch is the slope of the true log-odds in those of q, at q = 1/2. */
-static hornbeam_status prepare_focal(const hb_row_set *rows, hb_reducer reducer,
-                                     hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_focal(const hb_row_set *rows, hb_reducer reducer,
+                                 hb_objective *objective, hornbeam_error *error)
 {
-    HB_TRY(prepare_log_loss(rows, reducer, objective, error));
+    HB_TRY(hb_prepare_log_loss(rows, reducer, objective, error));
     const double gamma = objective->settings.focal_gamma;
     const double log_two = hb_log(2);
     for (hb_terms *terms = objective->terms; terms < objective->terms + objective->n_outputs;
@@ -173,14 +172,3 @@ static hornbeam_status prepare_focal(const hb_row_set *rows, hb_reducer reducer,
         objective->loss = &hb_log_loss;
     return HORNBEAM_OK;
 }
-
-HB_COMPILE_GRADIENTS(log_loss);
-HB_COMPILE_GRADIENTS(focal);
-
-#define CLASS_LOSS(loss)                                                                           \
-    .name = #loss, .default_metric = "log_loss", .task = HB_TASK_CLASSES,                          \
-    .takes_wide_labels = true, .prepare = prepare_##loss, .check_labels = check_labels,            \
-    HB_GRADIENTS(loss)
-
-const hb_loss hb_log_loss = {CLASS_LOSS(log_loss)};
-const hb_loss hb_focal = {CLASS_LOSS(focal)};

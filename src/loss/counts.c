@@ -1,6 +1,5 @@
-#include "loss/loss.h"
+#include "loss/preparations.h"
 
-#include "base/vectorise.h"
 #include "loss/formulas.h"
 #include "loss/labels.h"
 
@@ -70,17 +69,17 @@ static double power_of(const hb_objective *objective)
     return named == &hb_poisson ? 1 : 2;
 }
 
-static hornbeam_status check_labels(const hb_row_set *rows, const hb_objective *objective,
-                                    hornbeam_error *error)
+hornbeam_status hb_check_counts(const hb_row_set *rows, const hb_objective *objective,
+                                hornbeam_error *error)
 {
     return hb_check_domain(rows, power_of(objective) == 2 ? HB_POSITIVE : HB_NOT_NEGATIVE, "loss",
                            objective->loss->name, error);
 }
 
-static hornbeam_status prepare(const hb_row_set *rows, hb_reducer reducer, hb_objective *objective,
-                               hornbeam_error *error)
+hornbeam_status hb_prepare_counts(const hb_row_set *rows, hb_reducer reducer,
+                                  hb_objective *objective, hornbeam_error *error)
 {
-    HB_TRY(check_labels(rows, objective, error));
+    HB_TRY(hb_check_counts(rows, objective, error));
     HB_TRY(hb_objective_shape(objective, rows, rows->label_width, HB_LINK_EXP, error));
     for (int64_t output = 0; output < objective->n_outputs; output++) {
         const hb_labels labels = {rows, reducer, objective->settings.cancel, output};
@@ -88,16 +87,3 @@ static hornbeam_status prepare(const hb_row_set *rows, hb_reducer reducer, hb_ob
     }
     return HORNBEAM_OK;
 }
-
-HB_COMPILE_GRADIENTS(poisson);
-HB_COMPILE_GRADIENTS(gamma);
-HB_COMPILE_GRADIENTS(tweedie);
-
-#define COUNT_LOSS(loss)                                                                           \
-    .name = #loss, .default_metric = #loss "_deviance", .takes_wide_labels = true,                 \
-    .leaf_rule = HB_LOG_LEAVES, .prepare = prepare, .check_labels = check_labels,                  \
-    HB_GRADIENTS(loss)
-
-const hb_loss hb_poisson = {COUNT_LOSS(poisson)};
-const hb_loss hb_gamma = {COUNT_LOSS(gamma), .has_constant_hessian = true};
-const hb_loss hb_tweedie = {COUNT_LOSS(tweedie)};

@@ -1,15 +1,26 @@
 #include "loss/loss.h"
 
 #include "base/memory.h"
+#include "base/vectorise.h"
 #include "loss/formulas.h"
+#include "loss/preparations.h"
 #include "loss/ranking.h"
 #include "loss/survival.h"
 #include "loss/user_loss.h"
 
-#define ADDRESS_OF(name) &hb_##name,
+#define DEFINE_LOSS(loss, metric, ...)                                                             \
+    HB_COMPILE_GRADIENTS(loss);                                                                    \
+    const hb_loss hb_##loss = {.name = #loss,                                                      \
+                               .default_metric = (metric),                                         \
+                               .takes_wide_labels = true,                                          \
+                               HB_GRADIENTS(loss),                                                 \
+                               __VA_ARGS__};
+HB_ROW_LOSSES(DEFINE_LOSS)
+
+#define ADDRESS_OF(name, ...) &hb_##name,
 /* clang-format off */
 static const hb_loss *const losses[] = {
-    HB_ROW_LOSSES(ADDRESS_OF) &hb_absolute_error,
+    HB_ROW_LOSSES(ADDRESS_OF)
     &hb_ndcg_loss, &hb_map_loss, &hb_pairwise_loss, &hb_softmax_loss,
     &hb_cox_loss, &hb_aft_losses[0], &hb_aft_losses[1], &hb_aft_losses[2],
 };

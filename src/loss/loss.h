@@ -1,6 +1,6 @@
 /* Losses. Each family has a header with its formulas for one row, which every back end shares,
- * and a source file with the rest. A new loss is those files, and its name in formulas.h and
- * loss.c. */
+ * and a source file that prepares its objectives. A new row-wise loss is its formula, and a row of
+ * the table in formulas.h. */
 #ifndef HB_LOSS_LOSS_H
 #define HB_LOSS_LOSS_H
 

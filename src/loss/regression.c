@@ -1,9 +1,8 @@
-#include "loss/loss.h"
+#include "loss/preparations.h"
 
 #include "base/limits.h"
-#include "base/vectorise.h"
-#include "loss/formulas.h"
 #include "loss/labels.h"
+#include "loss/regression.h"
 
 /* Of a normal law: its deviation over its median distance from the middle, and over its density
  * there. */
@@ -152,93 +151,40 @@ static hornbeam_status shape_by_levels(const hb_row_set *rows, hb_objective *obj
     return HORNBEAM_OK;
 }
 
-static hornbeam_status prepare_squared_error(const hb_row_set *rows, hb_reducer reducer,
-                                             hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_squared_error(const hb_row_set *rows, hb_reducer reducer,
+                                         hb_objective *objective, hornbeam_error *error)
 {
     HB_TRY(hb_objective_shape(objective, rows, rows->label_width, HB_LINK_IDENTITY, error));
     return start_outputs(rows, reducer, start_at_mean, objective, error);
 }
 
-static hornbeam_status prepare_quantile(const hb_row_set *rows, hb_reducer reducer,
-                                        hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_quantile(const hb_row_set *rows, hb_reducer reducer,
+                                    hb_objective *objective, hornbeam_error *error)
 {
     HB_TRY(shape_by_levels(rows, objective, error));
     return start_outputs(rows, reducer, start_at_quantile, objective, error);
 }
 
-static hornbeam_status prepare_absolute_error(const hb_row_set *rows, hb_reducer reducer,
-                                              hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_absolute_error(const hb_row_set *rows, hb_reducer reducer,
+                                          hb_objective *objective, hornbeam_error *error)
 {
     if (objective->settings.n_levels > 0)
         return HB_FAIL(error, HORNBEAM_INVALID_ARGUMENT,
                        "the loss \"absolute_error\" fits the median; quantile needs the loss "
                        "\"quantile\"");
-    return prepare_quantile(rows, reducer, objective, error);
+    return hb_prepare_quantile(rows, reducer, objective, error);
 }
 
-static hornbeam_status prepare_huber(const hb_row_set *rows, hb_reducer reducer,
-                                     hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_huber(const hb_row_set *rows, hb_reducer reducer,
+                                 hb_objective *objective, hornbeam_error *error)
 {
     HB_TRY(hb_objective_shape(objective, rows, rows->label_width, HB_LINK_IDENTITY, error));
     return start_outputs(rows, reducer, start_huber, objective, error);
 }
 
-static hornbeam_status prepare_expectile(const hb_row_set *rows, hb_reducer reducer,
-                                         hb_objective *objective, hornbeam_error *error)
+hornbeam_status hb_prepare_expectile(const hb_row_set *rows, hb_reducer reducer,
+                                     hb_objective *objective, hornbeam_error *error)
 {
     HB_TRY(shape_by_levels(rows, objective, error));
     return start_outputs(rows, reducer, start_at_expectile, objective, error);
 }
-
-HB_COMPILE_GRADIENTS(squared_error);
-HB_COMPILE_GRADIENTS(quantile);
-HB_COMPILE_GRADIENTS(huber);
-HB_COMPILE_GRADIENTS(expectile);
-
-const hb_loss hb_squared_error = {
-    .name = "squared_error",
-    .default_metric = "rmse",
-    .takes_wide_labels = true,
-    .has_constant_hessian = true,
-    .prepare = prepare_squared_error,
-    HB_GRADIENTS(squared_error),
-};
-
-const hb_loss hb_absolute_error = {
-    .name = "absolute_error",
-    .default_metric = "mae",
-    .takes_wide_labels = true,
-    .has_constant_hessian = true,
-    .leaf_rule = HB_QUANTILE_LEAVES,
-    .prepare = prepare_absolute_error,
-    HB_GRADIENTS(quantile),
-};
-
-const hb_loss hb_quantile = {
-    .name = "quantile",
-    .default_metric = "pinball",
-    .takes_wide_labels = true,
-    .has_constant_hessian = true,
-    .leaf_rule = HB_QUANTILE_LEAVES,
-    .prepare = prepare_quantile,
-    HB_GRADIENTS(quantile),
-};
-
-const hb_loss hb_huber = {
-    .name = "huber",
-    .default_metric = "huber",
-    .takes_wide_labels = true,
-    .has_constant_hessian = true,
-    .leaf_rule = HB_HUBER_LEAVES,
-    .prepare = prepare_huber,
-    HB_GRADIENTS(huber),
-};
-
-const hb_loss hb_expectile = {
-    .name = "expectile",
-    .default_metric = "expectile",
-    .takes_wide_labels = true,
-    .leaf_rule = HB_EXPECTILE_LEAVES,
-    .prepare = prepare_expectile,
-    HB_GRADIENTS(expectile),
-};

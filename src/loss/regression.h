@@ -5,8 +5,6 @@
 
 #include "loss/objective.h"
 
-extern const hb_loss hb_absolute_error; /* which borrows the quantile's formula */
-
 HB_SHARED double hb_clip(double value, double limit)
 {
     value = value > limit ? limit : value;
@@ -37,6 +35,13 @@ HB_SHARED hb_gradient hb_quantile_gradient(double score, double label, const hb_
     return result;
 }
 HB_GRADIENTS_BY_OUTPUT(quantile)
+
+/* The same, at the level of one half. */
+HB_SHARED void hb_absolute_error_gradients_loop(const hb_strip *strip,
+                                                hb_gradient *restrict gradients)
+{
+    hb_quantile_gradients_loop(strip, gradients);
+}
 
 /* loss = d^2 / 2 up to |d| = delta, and a straight line beyond */
 HB_SHARED hb_gradient hb_huber_gradient(double score, double label, const hb_terms *terms)

@@ -1,6 +1,7 @@
 """Python and the manual follow the C table of parameters. Run this file to rewrite the manual."""
 
 import inspect
+import re
 from itertools import count, takewhile
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam import _core
+from hornbeam._parameters.values import CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
 from training_support import ROOT, estimator, fitted_bytes, table
 
 DECLARED = dict(takewhile(bool, map(_core.parameter, count())))
@@ -37,6 +39,26 @@ def test_estimators_take_the_parameters_that_c_declares(kind):
     assert set(DECLARED) <= set(parameters)
     assert all(parameter.kind == parameter.KEYWORD_ONLY for parameter in parameters.values())
     assert set(kind().get_params().values()) <= {"auto", None, 0}
+
+
+@pytest.mark.parametrize("name", ["loss", "eval_metric"])
+def test_the_help_and_the_error_list_the_same_choices(name):
+    with pytest.raises(ValueError, match="nonsense") as refusal:
+        estimator(**{name: "nonsense"}).fit(*table(20))
+    listed = re.findall(r'"(\w+)"', DECLARED[name])
+    assert re.findall(r'"(\w+)"', str(refusal.value)) == [
+        "auto",
+        *dict.fromkeys(listed),
+        "nonsense",
+    ]
+
+
+def test_python_learns_each_tasks_losses_from_c():
+    assert {"log_loss", "focal"} <= set(CLASS_LOSSES)
+    assert {"ndcg", "softmax"} <= set(RANKING_LOSSES)
+    assert {"cox", "aft_extreme"} <= set(SURVIVAL_LOSSES)
+    listed = ["squared_error", *CLASS_LOSSES, *RANKING_LOSSES, *SURVIVAL_LOSSES]
+    assert len(set(listed)) == len(listed)
 
 
 def test_pythons_defaults_are_those_of_c():

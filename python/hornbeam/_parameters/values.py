@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from itertools import count
 from numbers import Real
 from typing import Any, SupportsFloat
 
@@ -16,9 +17,18 @@ from .user_functions import UserFunctions, part_functions
 
 CoreParams = dict[str, float | str | list[float] | UserFunctions | _core.Cluster]
 
-CLASS_LOSSES = ("log_loss", "focal")
-RANKING_LOSSES = ("ndcg", "map", "pairwise", "softmax")
-SURVIVAL_LOSSES = ("cox", "aft_normal", "aft_logistic", "aft_extreme")
+
+def _losses_for(task: str) -> tuple[str, ...]:
+    """C writes the help of `loss` from its table, with a sentence for each task."""
+    declared = filter(None, map(_core.parameter, count()))
+    description = next(description for name, description in declared if name == "loss")
+    sentence = description.partition(f"For {task}: ")[2].partition(".")[0]
+    return tuple(sentence.split('"')[1::2])
+
+
+CLASS_LOSSES = _losses_for("classes")
+RANKING_LOSSES = _losses_for("ranking")
+SURVIVAL_LOSSES = _losses_for("survival")
 _LIMITS = frozenset({"max_depth", "max_leaves", "early_stopping_rounds"})
 COLUMN_LISTS = ("categorical_features", "text_features", "embedding_features")
 BINNING = ("max_bins", "cut_points", "linear_leaves", *COLUMN_LISTS)
