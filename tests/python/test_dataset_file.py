@@ -72,3 +72,15 @@ def test_what_needs_raw_rows_is_refused(tmp_path):
     (tmp_path / "rows").write_bytes((tmp_path / "rows").read_bytes()[:-1])
     with pytest.raises(ValueError, match="dataset file is truncated"):
         hb.Dataset.load(tmp_path / "rows")
+
+
+@pytest.mark.parametrize("first", [0, 1000])
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_more_whole_labels_than_there_can_be_classes_are_numbers(first, in_batches, tmp_path):
+    y = first + np.arange(70_000)
+    X = y[:, np.newaxis] // 1000
+    rows = hb.Dataset.from_batches(lambda: [(X, y)]) if in_batches else hb.Dataset(X, y)
+    rows.save(tmp_path / "rows")
+    params = {"n_estimators": 1, "n_jobs": 1}
+    wanted = hb.train(params, hb.Dataset(X, y)).to_bytes()
+    assert hb.train(params, hb.load(tmp_path / "rows")).to_bytes() == wanted

@@ -11,7 +11,7 @@ from training_support import ROOT, run_python
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 SCRIPT = """
-import json, re, resource, sys, tempfile
+import itertools, json, re, resource, sys, tempfile
 from pathlib import Path
 import numpy as np, scipy.sparse
 import hornbeam as hb
@@ -21,6 +21,10 @@ def same(*shape, value=np.float32(1)):
 
 def fit(X=np.eye(4), y=np.arange(4), fields={}, **params):
     return hb.train({"n_estimators": 1, "n_jobs": 1} | params, hb.Dataset(X, y, **fields))
+
+def endless_classes():
+    X, y = same(40_000, 1), np.arange(40_000)
+    return hb.Dataset.from_batches(lambda: ((X, y + at) for at in itertools.count(0, len(y))))
 
 def widest_xgboost():
     document = json.loads(Path(sys.argv[1]).read_text())
@@ -54,6 +58,7 @@ REFUSED = {
     "fit(scipy.sparse.coo_matrix((4, 2**31 - 1)))": COLUMNS,
     "model.predict(same(4, 2**25 + 1))": COLUMNS,
     "fit(same(2**16 + 1, 1), np.arange(2**16 + 1), loss='log_loss')": "65537 classes.*" + OUTPUTS,
+    "hb.train({'loss': 'log_loss', 'n_jobs': 1}, endless_classes())": "or more.*" + OUTPUTS,
     "fit(y=same(4, 2**16 + 1))": OUTPUTS,
     "fit(loss='quantile', quantile=np.linspace(0.1, 0.9, 2**16 + 1))": OUTPUTS,
     "widest_xgboost().predict({'x': [1.0]})": "needs " + COLUMNS,

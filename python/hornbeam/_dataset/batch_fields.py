@@ -12,6 +12,7 @@ import numpy as np
 from .._input.columns import Array, in_utc
 from .._input.labels import as_shares, find_classes, is_absent, sorted_distinct
 from .._input.row_fields import as_field, present_values
+from .._limits import MAX_OUTPUTS
 
 # Past this many, labels with fractions cannot be classes, so no more need be kept.
 _MOST_FRACTIONS = 128
@@ -50,6 +51,11 @@ class ClassSearch:
             fractions = distinct[distinct % 1 != 0][:_MOST_FRACTIONS]
             if len(fractions) == _MOST_FRACTIONS:
                 distinct = np.union1d(fractions, distinct[[0, -1]])
+        # Every batch sorts them again, so the refusal cannot wait for the last.
+        if len(distinct) > MAX_OUTPUTS:
+            raise ValueError(
+                f"y has {len(distinct)} classes or more; a model has at most {MAX_OUTPUTS}"
+            )
         self._distinct = distinct
 
     def classes(self) -> Array:

@@ -17,6 +17,7 @@ from .._input.columns import Array
 from .._input.device import on_host
 from .._input.labels import as_shares
 from .._input.row_fields import Numbering
+from .._limits import MAX_OUTPUTS
 from .._parameters.values import CoreParams
 from .._wording import naming
 from .batch_fields import ClassSearch, Keys
@@ -124,9 +125,8 @@ class BatchedDataset(Dataset):
             labels, is_used = rows._labels()
             if labels.dtype.kind not in "biuf":
                 return True
-            if labels.dtype.kind == "f" and np.any(
-                labels % 1 != 0, where=is_used is None or is_used
-            ):
+            used = labels if is_used is None else labels[is_used]
+            if not np.all((used >= 0) & (used.astype(float) < MAX_OUTPUTS) & (used % 1 == 0)):
                 return False
             with naming(f"batch {index}"):
                 search.add(labels, is_used)

@@ -19,7 +19,7 @@ from .._input.labels import as_labels, as_shares, class_numbers, find_classes
 from .._input.row_fields import KEY_NUMBERS, Numbering
 from .._input.survival_labels import time_bounds
 from .._input.table import Faults, as_table, convertible, field_matrix
-from .._limits import MAX_ROWS
+from .._limits import MAX_OUTPUTS, MAX_ROWS
 from .._parameters.peer_arguments import advises
 from .._parameters.values import BINNING, CLASS_LOSSES, SURVIVAL_LOSSES, CoreParams, for_core
 from .._wording import naming
@@ -211,7 +211,7 @@ class Dataset:
         if labels.dtype.kind not in "biuf":
             return True
         distinct = np.unique(labels if is_used is None else labels[is_used])
-        return np.array_equal(distinct, np.arange(len(distinct)))
+        return len(distinct) <= MAX_OUTPUTS and np.array_equal(distinct, np.arange(len(distinct)))
 
     @staticmethod
     def load(path: str | PathLike[str]) -> Dataset:
