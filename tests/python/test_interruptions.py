@@ -1,5 +1,6 @@
 """Ctrl-C in every long call, an exception in every callback, and a save that is cut short."""
 
+import os
 import signal
 import sys
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
+from cli_support import hornbeam
 from training_support import PLAIN, run_python, table
 
 X, y = table(300)
@@ -199,3 +201,24 @@ for save in (model.save, rows.save, checkpoint, model.to_c, model.to_python, mod
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 def test_a_save_that_runs_out_of_room_or_is_killed_leaves_the_old_file(tmp_path):
     assert run_python("-c", SAVING, str(tmp_path)).split() == ["True"] * 6
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no owners of this kind")
+@pytest.mark.parametrize("way", ["save", "to_c", "command"])
+def test_a_replaced_file_keeps_its_link_mode_and_owner(way, tmp_path):
+    model, old, link = hb.train(PLAIN, ROWS), tmp_path / "old.c", tmp_path / "link.c"
+    old.touch()
+    old.chmod(0o640)
+    link.symlink_to(old.name)
+    if os.geteuid() == 0:
+        os.chown(old, 1234, 4321)
+    before = old.stat()
+    if way == "command":
+        model.save(tmp_path / "m.hbm")
+        hornbeam("export", tmp_path / "m.hbm", "-o", link)
+    else:
+        getattr(model, way)(link)
+    after = old.stat()
+    assert link.is_symlink()
+    assert after.st_size > 0
+    assert (after.st_mode, after.st_uid, after.st_gid) == (0o100640, before.st_uid, before.st_gid)

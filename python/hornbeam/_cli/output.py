@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from .._export.files import inherit_permissions
+
 
 def _copy_out(draft: Path, target: Path | None) -> None:
     with draft.open("rb") as finished:
@@ -22,10 +24,10 @@ def _copy_out(draft: Path, target: Path | None) -> None:
 
 
 def _replace(draft: Path, target: Path) -> None:
-    if target.exists():
-        shutil.copymode(target, draft)
     with draft.open("rb") as finished:
         os.fsync(finished.fileno())
+    if target.exists():
+        inherit_permissions(draft, target)
     draft.replace(target)
 
 
