@@ -1,5 +1,6 @@
 """The commands, against what the Python interface gives for the same rows."""
 
+import csv
 import gzip
 import json
 import os
@@ -14,6 +15,7 @@ import pytest
 
 import hornbeam as hb
 from cli_support import QUICK, as_csv, columns_of, customers, hornbeam, refusal, write
+from hornbeam._cli.writers import write_batches
 from training_support import ROOT, run_python
 
 ROWS = customers()
@@ -455,3 +457,12 @@ def test_the_example(tmp_path):
     assert done.returncode == 0, done.stderr
     assert float(done.stdout.split("auc ")[1].split()[0]) > 0.8
     assert "customer,prediction,probability_no,probability_yes\n0001," in done.stdout
+
+
+def test_a_wide_header_keeps_its_order_and_its_quotes(tmp_path):
+    names = [f'={place},"\n' if place % 2 else f"c{place}" for place in range(2500)]
+    write_batches(iter([pa.record_batch([[7]] * len(names), names)]), tmp_path / "out.csv")
+    with open(tmp_path / "out.csv", newline="") as file:
+        header, row = csv.reader(file)
+    assert header == ["'" * name.startswith("=") + name for name in names]
+    assert row == ["7"] * len(names)

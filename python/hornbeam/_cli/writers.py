@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import bz2
+import csv
+import io
 import lzma
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -60,6 +62,17 @@ def _selection(batch: pa.RecordBatch, is_json: bool) -> str:
     )
 
 
+def _header(connection: Connection, names: list[str], suffix: str) -> bytes:
+    """The names go through DuckDB as one column: as a row, thousands of them take gigabytes."""
+    connection.register("header", pa.table({"name": names}))
+    inert = connection.execute(f"SELECT {_inert('name')} FROM header").fetchall()
+    line = io.StringIO()
+    csv.writer(line, delimiter="\t" if suffix == ".tsv" else ",").writerow(
+        name for (name,) in inert
+    )
+    return line.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+
 def _as_text(connection: Connection, batch: pa.RecordBatch, suffix: str, part: Path) -> bytes:
     is_json = suffix in _JSON_LINES
     dialect = "DELIMITER '\t'" if suffix == ".tsv" or is_json else "DELIMITER ','"
@@ -74,14 +87,18 @@ def _as_text(connection: Connection, batch: pa.RecordBatch, suffix: str, part: P
     return part.read_bytes()
 
 
-def _write_text(batches: Iterable[pa.RecordBatch], path: Path, suffix: str) -> None:
+def _write_text(
+    first: pa.RecordBatch, rest: Iterable[pa.RecordBatch], path: Path, suffix: str
+) -> None:
     pack = _PACKERS.get(path.suffix.lower(), partial(open, mode="wb"))
     with (
         tempfile.TemporaryDirectory(prefix="hornbeam-") as scratch,
         closing(connect(Path(scratch), 1)) as connection,
         pack(path) as file,
     ):
-        for batch in batches:
+        if suffix not in _JSON_LINES:
+            file.write(_header(connection, first.schema.names, suffix))
+        for batch in chain([first], rest):
             file.write(_as_text(connection, batch, suffix, Path(scratch, "part")))
 
 
@@ -99,11 +116,7 @@ def write_batches(batches: Iterator[pa.RecordBatch], path: Path) -> None:
     if suffix in _UNWRITABLE:
         raise ValueError(f"--output cannot be {suffix}: use .csv, .tsv, .jsonl or .parquet")
     first = next(batches)
-    names = first.schema.names
     if suffix in (".parquet", ".pq"):
         _write_parquet(first, batches, path)
     else:
-        header = (
-            [] if suffix in _JSON_LINES else [pa.record_batch([[name] for name in names], names)]
-        )
-        _write_text(chain(header, [first], batches), path, suffix)
+        _write_text(first, batches, path, suffix)
