@@ -3,11 +3,13 @@
 import json
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import hornbeam as hb
+from hornbeam._convert import lightgbm_categories
 from hornbeam._model.builder import Above, Column, Counter, LinearLeaf, Number, Tree, build_model
 from model_support import stump
 
@@ -140,6 +142,17 @@ def test_their_modest_forms_are_accepted(convert):
 def test_too_many_ways_to_place_lightgbms_categories(convert):
     with pytest.warns(UserWarning, match="read by their codes"):
         assert convert(lightgbm_with(MANY, lists=[[]] * (MANY // 2))).n_columns == MANY
+
+
+def test_placing_lightgbms_categories_reads_each_range_once(convert):
+    """Every other column is a category, and each list could take many of them."""
+    ranges = "0:1:2 [0:1] " * 100
+    text = lightgbm_with(200, lists=[["a", "b", "c"]] * 100).replace("none " * 200, ranges)
+    reader = lightgbm_categories._levels_needed
+    with mock.patch.object(lightgbm_categories, "_levels_needed", wraps=reader) as spy:
+        columns = json.loads(convert(text).to_json())["columns"]
+    assert [column.get("levels") for column in columns] == [["a", "b", "c"], None] * 100
+    assert spy.call_count == 200
 
 
 def test_uneven_class_labels_are_not_padded(convert):

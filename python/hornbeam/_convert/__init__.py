@@ -41,13 +41,14 @@ def convert(source: Any) -> Model:
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A parsed model is many small containers in no cycle, which are slow to scan for one."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():  # If another thread paused it, that thread may resume it at any time.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def _convert(source: Any) -> Model:

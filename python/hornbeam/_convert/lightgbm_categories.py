@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .._model.builder import Column
-from .checks import Doubles
+from .checks import Doubles, Integers
 
 _UNUSED = "none"
 _MOST_PAIRINGS = 1 << 22  # of a list and a column, each of which takes memory
@@ -39,21 +39,24 @@ def with_categories(
         _warn_of_codes(f"its {len(columns)} columns")
         return _by_codes(columns)
     columns = list(columns)
-    unsure: set[int] = set()
+    is_unsure = np.zeros(len(columns), bool)
     guessed: list[int] = []
-    likeliest = _possible_owners(lists, ranges, is_categorical)
-    conceivable = _possible_owners(lists, ranges, [False] * len(ranges))
+    needed = np.array([_levels_needed(text) for text in ranges])
+    likeliest = _possible_owners(lists, needed, np.array(is_categorical, float))
+    conceivable = _possible_owners(lists, needed, np.zeros(len(ranges)))
     for levels, owners, rivals in zip(lists, likeliest, conceivable, strict=True):
         if len(owners) == 1:
-            columns[owners[0]] = replace(columns[owners[0]], levels=levels, matrix_holds_codes=True)
-            fitting = {at for at in rivals if _levels_needed(ranges[at]) == len(levels)}
-            if fitting - set(owners) and _could_pass_for_codes(levels):
-                guessed.append(owners[0])
+            owner = int(owners[0])
+            columns[owner] = replace(columns[owner], levels=levels, matrix_holds_codes=True)
+            has_rival = np.any((needed[rivals] == len(levels)) & (rivals != owner))
+            if has_rival and _could_pass_for_codes(levels):
+                guessed.append(owner)
         else:
-            unsure.update(owners)
+            is_unsure[owners] = True
+    unsure = np.flatnonzero(is_unsure).tolist()
     for position in unsure:
         columns[position] = replace(columns[position], bare_codes=True)
-    if names := [columns[at].name or at for at in sorted(unsure) if ranges[at] != _UNUSED]:
+    if names := [columns[at].name or at for at in unsure if ranges[at] != _UNUSED]:
         _warn_of_codes(f"the columns {names}")
     if names := [columns[at].name or at for at in guessed if ranges[at] != _UNUSED]:
         warnings.warn(
@@ -83,21 +86,18 @@ def _could_pass_for_codes(levels: list[Any]) -> bool:
     return are_numbers and levels != list(range(len(levels)))
 
 
-def _possible_owners(
-    lists: list[list[Any]], ranges: list[str], is_categorical: list[bool]
-) -> list[list[int]]:
-    """For each list, the columns that it takes in any of the best alignments."""
-    if len(lists) > len(ranges):
+def _possible_owners(lists: list[list[Any]], needed: Doubles, worth: Doubles) -> list[Integers]:
+    """For each list, the columns that it takes in any of the alignments that are worth most."""
+    if len(lists) > len(needed):
         raise ValueError("pandas_categorical has more lists than the model has columns")
-    needed = np.array([_levels_needed(text) for text in ranges])
     # A list can only take the column of its own place, or one of the next `slack`. Its row of
     # scores has an entry for each of those.
-    slack = len(ranges) - len(lists)
+    slack = len(needed) - len(lists)
     scores = np.array(
         [
             np.where(
                 needed[place : place + slack + 1] <= len(levels),
-                is_categorical[place : place + slack + 1],
+                worth[place : place + slack + 1],
                 -np.inf,
             )
             for place, levels in enumerate(lists)
@@ -107,7 +107,7 @@ def _possible_owners(
     best = totals.max()
     if best == -np.inf:
         raise ValueError("pandas_categorical does not fit the values in feature_infos")
-    return [(place + np.flatnonzero(row == best)).tolist() for place, row in enumerate(totals)]
+    return [place + np.flatnonzero(row == best) for place, row in enumerate(totals)]
 
 
 def _best_before(scores: Doubles) -> Doubles:
