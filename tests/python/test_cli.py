@@ -466,3 +466,28 @@ def test_a_wide_header_keeps_its_order_and_its_quotes(tmp_path):
         header, row = csv.reader(file)
     assert header == ["'" * name.startswith("=") + name for name in names]
     assert row == ["7"] * len(names)
+
+
+STOPPED_QUERY = """
+import signal, sys, duckdb, hornbeam, hornbeam._cli
+
+def endless_query(path):
+    connection = duckdb.connect(config={"threads": 1})
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)
+    connection.execute("SELECT sum(hash(range)) FROM range(1000000000000)").fetchall()
+
+number = int(sys.argv[1])
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(number))
+hornbeam.Model.load, sys.argv[1:] = endless_query, ["inspect", "model"]
+try:
+    hornbeam._cli.main()
+except SystemExit as ending:
+    print(ending.code)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer that sends signals")
+@pytest.mark.parametrize(("number", "status"), [("2", "130"), ("15", "143")])
+def test_a_signal_during_a_query_gives_the_signals_status(number, status):
+    assert run_python("-c", STOPPED_QUERY, number).split() == [status]

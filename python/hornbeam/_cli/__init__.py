@@ -15,11 +15,21 @@ _EXTRA = ("typer", "duckdb", "pyarrow")
 
 
 def main() -> NoReturn:
-    # An exception, unlike the default, removes temporary files on its way out.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # DuckDB replaces what a handler raises with an error of its own, so the status is kept here.
+    stopped_statuses: list[int] = []
+
+    def stop(number: int, _: object) -> NoReturn:
+        """An exception, unlike the default, removes temporary files on its way out."""
+        stopped_statuses.append(128 + number)
+        sys.exit(128 + number)
+
+    signal.signal(signal.SIGTERM, stop)
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is in a background job
+        signal.signal(signal.SIGINT, stop)
     # Arrow's own allocator starts by reserving a gigabyte, which counts towards `ulimit -d`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    sys.exit(stopped_statuses[0] if stopped_statuses else status)
 
 
 def run(arguments: Sequence[str]) -> int:
