@@ -246,3 +246,25 @@ def test_score_takes_any_classes(classes):
     labels = [classes[step % 2] for step in STEPS]
     model = hb.Classifier(n_estimators=10, n_jobs=1).fit(SHOPS, labels)
     assert model.score(SHOPS, [classes[1 - STEPS[0] % 2], *labels[1:]]) == 119 / 120
+
+
+def test_named_tuples_match_by_name(tmp_path):
+    X = pd.DataFrame({"a": STEPS, "b": STEPS[::-1]})
+    model = fit(X).model_
+    model.to_python(tmp_path / "model.py")
+    exported = runpy.run_path(str(tmp_path / "model.py"))["predict"]
+    grid = model.partial_dependence(X[:2], "a")[0]
+    for frame, has_index in ((X, False), (X[["b", "a"]], False), (X, True)):
+        rows = list(frame.itertuples(index=has_index))
+        assert_array_equal(model.predict(rows), model.predict(X))
+        assert_array_equal(list(map(model.predict_one, rows)), model.predict(X))
+        assert exported(rows) == pytest.approx(model.predict(X), abs=1e-4)
+        assert_array_equal(model.partial_dependence(rows[:2], "a")[0], grid)
+    with pytest.raises(ValueError, match="needs column 'a'"):
+        model.predict_one(next(X.set_axis(["b", "c"], axis=1).itertuples(index=False)))
+
+
+def test_fields_that_pandas_renamed_match_by_position():
+    X = pd.DataFrame({"a": STEPS, "unit price": STEPS[::-1]})
+    model = fit(X).model_
+    assert_array_equal(model.predict(list(X.itertuples(index=False))), model.predict(X))

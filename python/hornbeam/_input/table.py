@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ def as_table(
 
 def row_table(row: Any, model: _core.Model) -> _core.Table:
     """A table of one row, from a mapping (such as a pandas Series) or a sequence of values."""
+    [row] = named_rows([row], model)
     if isinstance(row, Mapping) and model.names is None:
         raise TypeError("the model's columns have no names, so row must be a sequence, not a dict")
     if hasattr(row, "items"):
@@ -68,6 +70,7 @@ def row_table(row: Any, model: _core.Model) -> _core.Table:
 def _read(X: Any, model: _core.Model | None, faults: Faults | None) -> _core.Table:
     if isinstance(X, np.ndarray):
         return _from_array(X, model)
+    X = named_rows(X, model)
     if are_records(X):
         return _from_records(X, model, faults)
     if isinstance(X, list | tuple):
@@ -78,6 +81,8 @@ def _read(X: Any, model: _core.Model | None, faults: Faults | None) -> _core.Tab
         return _from_mapping(X, model, faults)
     if is_on_gpu(X):
         return device_table(X)
+    if isinstance(X, str | PathLike):
+        raise ValueError("X must be a 2D table, not a path or a text: read the file first")
     from .frames import add_series, collected, frame_columns
 
     X = collected(X)
@@ -169,6 +174,21 @@ def _add_array_or_series(slot: Slot, column: Any) -> None:
 
 def are_records(X: Any) -> bool:
     return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
+
+
+def named_rows(X: Any, model: _core.Model | None) -> Any:
+    """Named tuples as dicts, where position would put a value under another column's name.
+
+    Otherwise they stay sequences, since pandas renames the fields that are not identifiers.
+    """
+    if not (isinstance(X, list | tuple) and len(X) > 0 and hasattr(X[0], "_fields")):
+        return X
+    fields, names = X[0]._fields, () if model is None else model.names or ()
+    if len(fields) == len(names):
+        fields = [field for field, name in zip(fields, names, strict=True) if field != name]
+    if set(fields).isdisjoint(names):
+        return X
+    return [row._asdict() if hasattr(row, "_asdict") else row for row in X]
 
 
 def column_of_records(records: Sequence[Any], key: Any) -> Array:

@@ -31,6 +31,7 @@ from .._input.table import (
     column_of_records,
     is_numeric_matrix,
     is_sparse,
+    named_rows,
     pick_column,
 )
 from .._parameters.column_rules import ColumnFinder
@@ -78,6 +79,7 @@ def _cells_of_column(X: Any, core: _core.Model, place: int) -> _Cells:
         return _cells_of_array(X.tocsc()[:, [place]].toarray()[:, 0], is_in_matrix=True)
     if isinstance(X, np.ndarray) and X.dtype.names is not None:
         X = {name: X[name] for name in X.dtype.names}
+    X = named_rows(X, core)
     if are_records(X):
         key = pick_column(((key, key) for key in X[0]), core, place)
         return _cells_of_array(column_of_records(X, key))

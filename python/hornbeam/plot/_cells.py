@@ -13,7 +13,7 @@ from .._input.columns import ORDERED_KINDS, Array, ColumnKind, in_seconds
 from .._input.device import on_host
 from .._input.frames import collected, frame_columns
 from .._input.labels import is_absent
-from .._input.table import are_records, column_of_records, is_sparse, pick_column
+from .._input.table import are_records, column_of_records, is_sparse, named_rows, pick_column
 from .._model.model import Model
 from .._wording import brief_number, printable
 
@@ -25,6 +25,7 @@ class Rows:
 
     def __init__(self, model: Model, X: Any) -> None:
         self._model = model
+        X = named_rows(X, model._core)
         if are_records(X):
             X = {key: column_of_records(X, key) for key in X[0] if all(key in row for row in X)}
         elif isinstance(X, list | tuple):

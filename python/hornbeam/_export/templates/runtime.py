@@ -517,7 +517,7 @@ class Scorer:
 
     def predict(self, rows: Iterable[Any], *, raw: bool = False) -> list[Any]:
         """The prediction for each row. Lists that hold only numbers count as a matrix."""
-        rows = list(rows)
+        rows = list(map(self.named, rows))
         cells = [self.cells(row) for row in rows]
         everything = list(itertools.chain.from_iterable(row.values() for row in cells))
         is_matrix = not any(hasattr(row, "keys") for row in rows) and all(
@@ -532,6 +532,13 @@ class Scorer:
     def predict_one(self, row: Any, *, raw: bool = False) -> Any:
         """The prediction for a dict of values by name, or a list of them in order."""
         return self.predict([row], raw=raw)[0]
+
+    def named(self, row: Any) -> Any:
+        """A named tuple as a dict, where position would put a value under another column's name."""
+        fields, names = getattr(row, "_fields", ()), self.whole["names"] or ()
+        if len(fields) == len(names):
+            fields = [field for place, field in enumerate(fields) if field != names[place]]
+        return row._asdict() if fields and not set(fields).isdisjoint(names) else row
 
     def cells(self, row: Any) -> dict[int, tuple[str, Any]]:
         if hasattr(row, "keys") and self.whole["names"] is not None:
