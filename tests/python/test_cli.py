@@ -261,7 +261,8 @@ def test_errors_are_one_line_and_leave_nothing(tmp_path, data, model):
         "is also an input": ("predict", model, data, "-o", data),
         "no such file": ("predict", model, tmp_path / "*.parquet"),
         "No such file": ("inspect", output),
-        "model": ("predict", data, model),
+        f"{data}: not a hornbeam model": ("predict", data, model),
+        "--loss must be one of squared_error": (*train, "churned", "--loss", "binary"),
         "must end in one of .onnx": ("export", model, "-o", output),
         "not a model in a known format": ("convert", data, "-o", output),
     }

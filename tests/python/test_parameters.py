@@ -10,7 +10,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam import _core
-from hornbeam._parameters.values import CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
+from hornbeam._parameters.values import CLASS_LOSSES, NUMBER_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
 from training_support import ROOT, estimator, fitted_bytes, table
 
 DECLARED = dict(takewhile(bool, map(_core.parameter, count())))
@@ -44,7 +44,7 @@ def test_estimators_take_the_parameters_that_c_declares(kind):
 @pytest.mark.parametrize("name", ["loss", "eval_metric"])
 def test_the_help_and_the_error_list_the_same_choices(name):
     with pytest.raises(ValueError, match="nonsense") as refusal:
-        estimator(**{name: "nonsense"}).fit(*table(20))
+        hb.train({name: "nonsense"}, hb.Dataset(*table(20)))
     listed = re.findall(r'"(\w+)"', DECLARED[name])
     assert re.findall(r'"(\w+)"', str(refusal.value)) == [
         "auto",
@@ -54,10 +54,11 @@ def test_the_help_and_the_error_list_the_same_choices(name):
 
 
 def test_python_learns_each_tasks_losses_from_c():
+    assert {"squared_error", "tweedie"} <= set(NUMBER_LOSSES)
     assert {"log_loss", "focal"} <= set(CLASS_LOSSES)
     assert {"ndcg", "softmax"} <= set(RANKING_LOSSES)
     assert {"cox", "aft_extreme"} <= set(SURVIVAL_LOSSES)
-    listed = ["squared_error", *CLASS_LOSSES, *RANKING_LOSSES, *SURVIVAL_LOSSES]
+    listed = [*NUMBER_LOSSES, *CLASS_LOSSES, *RANKING_LOSSES, *SURVIVAL_LOSSES]
     assert len(set(listed)) == len(listed)
 
 

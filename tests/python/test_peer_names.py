@@ -72,3 +72,15 @@ def test_the_functions_give_advice_on_their_arguments():
 def test_lightgbms_silence_is_silent(capsys):
     hb.Regressor(n_estimators=2, verbose=-1).fit(*table())
     assert capsys.readouterr().err == ""
+
+
+def test_a_peers_habits_get_advice():
+    X, y = table()
+    with pytest.raises(ValueError, match=r"no loss 'binary'; it takes 'log_loss', 'focal'"):
+        hb.Classifier(loss="binary").fit(X, y > 0)
+    with pytest.raises(TypeError, match="eval_set must be"):
+        hb.train({}, hb.Dataset(X, y), eval_set=[(hb.Dataset(X, y), "valid")])
+    with pytest.raises(ValueError, match="not each group's size"):
+        hb.Ranker().fit(X, y > 0, group=[1, len(y) - 1])
+    with pytest.raises(ValueError, match="read the file first"):
+        hb.Dataset("train.csv", y)

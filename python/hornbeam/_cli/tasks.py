@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .._parameters.values import CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
+from .._parameters.values import CLASS_LOSSES, NUMBER_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
 from .examples import Examples, as_numpy
 from .forms import ABSENT_SPELLINGS
 from .messages import note, quoted
@@ -19,12 +19,15 @@ _MOST_CLASSES_OF_UNIQUE_ROWS = 100
 
 def _task_of(loss: Any) -> Task | None:
     families = {
+        Task.REGRESSION: NUMBER_LOSSES,
         Task.CLASSIFICATION: CLASS_LOSSES,
         Task.RANKING: RANKING_LOSSES,
         Task.SURVIVAL: SURVIVAL_LOSSES,
     }
-    tasks = (task for task, losses in families.items() if loss in losses)
-    return None if loss in (None, "auto") else next(tasks, Task.REGRESSION)
+    tasks = {name: task for task, losses in families.items() for name in losses}
+    if loss not in (None, "auto", *tasks):
+        raise ValueError(f"--loss must be one of {', '.join(tasks)}, not {loss!r}")
+    return tasks.get(loss)
 
 
 def declared_task(roles: Roles, loss: Any) -> Task | None:

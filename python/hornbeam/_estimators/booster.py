@@ -21,7 +21,7 @@ from .._model.model import Model, Scores
 from .._parameters.column_rules import ByColumn, Groups, Points
 from .._parameters.peer_arguments import advises
 from .._parameters.user_functions import Function, LossFunction
-from .._parameters.values import CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
+from .._parameters.values import CLASS_LOSSES, NUMBER_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES
 from .._training.checkpoints import Saving
 from .._training.cluster import ALONE, Cluster, Transport, joined
 from .._training.fitting import fit
@@ -31,7 +31,7 @@ from .saving import save_estimator
 from .spelt_columns import warn_of_spelt_columns
 
 Auto = Literal["auto"]
-_FAMILIES = (CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES)
+_FAMILIES = (NUMBER_LOSSES, CLASS_LOSSES, RANKING_LOSSES, SURVIVAL_LOSSES)
 
 
 class Booster(KnowsPeers):
@@ -209,14 +209,14 @@ class Booster(KnowsPeers):
 
     def _training_params(self) -> dict[str, Any]:
         params: dict[str, Any] = self.get_params(deep=False)
+        losses = next(family for family in _FAMILIES if self._default_loss in family)
         if self.loss == "auto":
             params["loss"] = self._default_loss
         elif callable(self.loss):
             params["loss"] = LossFunction(self.loss, self._default_loss)
-        elif any((self.loss in losses) != (self._default_loss in losses) for losses in _FAMILIES):
-            raise ValueError(
-                f"a {self._kind} has no loss {self.loss!r}; its default is {self._default_loss!r}"
-            )
+        elif isinstance(self.loss, str) and self.loss not in losses:
+            listed = ", ".join(map(repr, losses))
+            raise ValueError(f"a {self._kind} has no loss {self.loss!r}; it takes {listed}")
         return params
 
     def _adopt(self, model: Model, history: History, n_earlier_rounds: int = 0) -> None:

@@ -98,7 +98,8 @@ def _as_array(values: Any) -> Array:
 def present_values(field: str, values: Any, n_rows: int) -> Array:
     array = _as_array(convertible(values))
     if array.shape not in ((n_rows,), (n_rows, 1)):
-        raise ValueError(f"{field} has the shape {array.shape}, but X has {n_rows} rows")
+        advice = "; give each row's id, not each group's size" if field == "group" else ""
+        raise ValueError(f"{field} has the shape {array.shape}, but X has {n_rows} rows{advice}")
     array = array.reshape(n_rows)
     row = None
     if np.ma.is_masked(values):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral, Real
-from os import PathLike
+from os import PathLike, fsdecode
 from typing import Any, NoReturn, cast
 
 import numpy as np
@@ -26,6 +26,7 @@ from .._input.classes import as_classes, loses_types, read_classes, spell_classe
 from .._input.device import beside, deliver, on_host
 from .._input.table import as_table, row_table
 from .._parameters.values import for_core
+from .._wording import naming, printable
 from . import summary
 from .dependence import PartialDependence, partial_dependence
 from .importance import importance
@@ -387,7 +388,8 @@ class Model:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Model:
         """Reads a model's file. It holds no code, and is checked in full."""
-        return cls._wrap(load_model(path))
+        with naming(printable(fsdecode(path))):
+            return cls._wrap(load_model(path))
 
     def to_bytes(self) -> bytes:
         """What `save` writes. Equal models give equal bytes."""

@@ -26,6 +26,7 @@ def _losses_for(task: str) -> tuple[str, ...]:
     return tuple(sentence.split('"')[1::2])
 
 
+NUMBER_LOSSES = _losses_for("numbers")
 CLASS_LOSSES = _losses_for("classes")
 RANKING_LOSSES = _losses_for("ranking")
 SURVIVAL_LOSSES = _losses_for("survival")

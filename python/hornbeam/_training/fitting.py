@@ -150,6 +150,8 @@ def listed_eval_sets(eval_set: Any) -> list[Any]:
 def _as_datasets(eval_set: Any) -> list[Dataset]:
     items = listed_eval_sets(eval_set)
     for item in items:
-        if not (isinstance(item, Dataset) or (isinstance(item, tuple | list) and len(item) == 2)):
+        # XGBoost's pairs are of a dataset and its name.
+        is_pair = isinstance(item, tuple | list) and len(item) == 2
+        if not (isinstance(item, Dataset) or (is_pair and not isinstance(item[0], Dataset))):
             raise TypeError("eval_set must be an (X, y) pair, a Dataset, or a list of them")
     return [item if isinstance(item, Dataset) else Dataset(*item) for item in items]
