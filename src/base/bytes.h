@@ -6,12 +6,21 @@
 #include <string.h>
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define HB_LITTLE_16(value) __builtin_bswap16(value)
 #define HB_LITTLE_32(value) __builtin_bswap32(value)
 #define HB_LITTLE_64(value) __builtin_bswap64(value)
 #else
+#define HB_LITTLE_16(value) (value)
 #define HB_LITTLE_32(value) (value)
 #define HB_LITTLE_64(value) (value)
 #endif
+
+static inline uint16_t hb_load_16(const void *bytes)
+{
+    uint16_t value;
+    memcpy(&value, bytes, sizeof value);
+    return HB_LITTLE_16(value);
+}
 
 static inline uint32_t hb_load_32(const void *bytes)
 {

@@ -1,6 +1,6 @@
 /* Every training kernel that this machine can run, against the scalar one or a plainer loop. */
 #include "base/memory.h"
-#include "cpu/train/kernels.h"
+#include "cpu/train/passes.h"
 
 #include "support/suite.h"
 
@@ -24,19 +24,24 @@ static uint8_t *draw_bytes(int64_t count)
     return bytes;
 }
 
-static void check_gather(const hb_training_kernels *kernels, const hb_chunk *chunk, int n_tiles)
+/* After a few rows of an earlier run. */
+static void check_gather(const hb_training_kernels *kernels, hb_run run, int n_tiles)
 {
     static hb_gathered found;
+    const int64_t stride = (int64_t)(n_tiles > 2 ? HB_GROUP_TILES : n_tiles) * HB_TILE_LANES;
+    const int64_t first = hb_min(random_below(4), HB_CHUNK_ROWS - run.n_rows);
     memset(&found, 0, sizeof found);
-    kernels->gather(chunk, n_tiles, &found);
-    int n_wrong = 0;
-    for (int64_t row = 0; row < chunk->n_rows; row++) {
-        n_wrong += found.gradients[row].gradient != chunk->gradients[row]->gradient ||
-                   found.gradients[row].hessian != chunk->gradients[row]->hessian;
+    found.n_rows = first;
+    kernels->gather(run, stride, n_tiles, &found);
+    int n_wrong = found.n_rows != first + run.n_rows;
+    for (int64_t place = first; place < first + run.n_rows; place++) {
+        const uint16_t row = run.rows[place - first];
+        n_wrong += found.gradients[place].gradient != run.gradients[row].gradient ||
+                   found.gradients[place].hessian != run.gradients[row].hessian ||
+                   found.row_numbers[place] != run.first_row + row;
         for (int64_t tile = 0; tile < n_tiles; tile++)
-            n_wrong += memcmp(found.bins[tile][row],
-                              (const uint8_t *)chunk->bins[row] + tile * HB_TILE_LANES,
-                              HB_TILE_LANES) != 0;
+            n_wrong += memcmp(found.bins[tile][place],
+                              run.bins + row * stride + tile * HB_TILE_LANES, HB_TILE_LANES) != 0;
     }
     ck_assert_int_eq(n_wrong, 0);
 }
@@ -44,21 +49,55 @@ static void check_gather(const hb_training_kernels *kernels, const hb_chunk *chu
 START_TEST(gather_copies_the_chosen_rows)
 {
     enum { N_ROWS = 500, STRIDE = HB_GROUP_TILES * HB_TILE_LANES };
-    static hb_chunk chunk;
+    uint16_t rows[HB_CHUNK_ROWS];
     hb_gradient gradients[N_ROWS];
     uint8_t *bins = draw_bytes((int64_t)N_ROWS * STRIDE);
     for (int row = 0; row < N_ROWS; row++)
         gradients[row] = (hb_gradient){(float)random_share(), (float)row};
     for (int length = 0; length <= HB_CHUNK_ROWS; length = next_length(length, HB_CHUNK_ROWS)) {
-        chunk.n_rows = length;
-        for (int place = 0; place < length; place++) {
-            const int64_t row = random_below(N_ROWS);
-            chunk.bins[place] = bins + row * STRIDE;
-            chunk.gradients[place] = &gradients[row];
-        }
+        for (int place = 0; place < length; place++)
+            rows[place] = (uint16_t)random_below(N_ROWS);
+        const hb_run run = {rows, bins, gradients, 70000, length};
         for (int kernel = 0; usable_kernels(kernel) != NULL; kernel++)
             for (int n_tiles = 1; n_tiles <= HB_GROUP_TILES; n_tiles++)
-                check_gather(usable_kernels(kernel), &chunk, n_tiles);
+                check_gather(usable_kernels(kernel), run, n_tiles);
+    }
+    hb_free_aligned(bins);
+}
+END_TEST
+
+/* Every width, stride and layout. The cells start with other rows' sums. */
+START_TEST(passes_add_each_row_to_its_cells)
+{
+    enum { N_ROWS = HB_CHUNK_ROWS - 3 };
+    static hb_gathered gathered;
+    static hb_packed found[HB_TILE_CELLS], wanted[HB_TILE_CELLS], by_lane[HB_CELLS_BY_LANE];
+    static uint16_t rows[HB_CHUNK_ROWS + HB_POSITIONS_SLACK];
+    static hb_gradient gradients[N_ROWS];
+    hb_packed values[N_ROWS];
+    const int n_lanes = 1 + _i % HB_TILE_LANES, n_tiles = 1 << (_i / HB_TILE_LANES);
+    const int64_t stride = (int64_t)n_tiles * HB_TILE_LANES, tile = n_tiles - 1;
+    uint8_t *bins = draw_bytes(N_ROWS * stride);
+    for (int row = 0; row < N_ROWS; row++) {
+        rows[row] = (uint16_t)row;
+        values[row] = random_below(1000);
+    }
+    const hb_run run = {rows, bins, gradients, 0, N_ROWS};
+    const hb_run next[] = {{rows, bins, gradients, 0, 5}, {rows, bins, gradients, 0, 100}};
+    gathered.n_rows = 0;
+    hb_training_scalar.gather(run, stride, n_tiles, &gathered);
+    for (int form = 0; form < 3; form++) {
+        hb_passes passes = {
+            form < 2 ? &gathered : NULL, &run, values,       N_ROWS, stride, n_tiles,
+            .is_by_lane = form > 0,      next, LENGTH(next), 0};
+        hb_add_to_tile(&passes, (int)tile, n_lanes, form > 0 ? by_lane : found);
+        hb_move_lanes(hb_isa_in_use(), by_lane,
+                      &(hb_tile){.n_columns = n_lanes, .n_bins = HB_MAX_BINS}, found);
+        for (int64_t row = 0; row < N_ROWS; row++)
+            for (int lane = 0; lane < n_lanes; lane++)
+                wanted[bins[row * stride + tile * HB_TILE_LANES + lane] * HB_TILE_LANES + lane] +=
+                    values[row];
+        ck_assert(memcmp(found, wanted, sizeof found) == 0);
     }
     hb_free_aligned(bins);
 }
@@ -103,6 +142,32 @@ START_TEST(partition_is_stable_and_leaves_the_next_node_alone)
             rows[place] = (uint16_t)(MOST - 1 - (length - 1 - place) * gap);
         for (int kernel = 0; usable_kernels(kernel) != NULL; kernel++)
             check_partition(usable_kernels(kernel), rows, length, bins, &goes_left);
+    }
+    hb_free_aligned(bins);
+}
+END_TEST
+
+/* Rows of any density, with a hole; and out of order, as they are when a node is split again. */
+START_TEST(partition_takes_any_rows)
+{
+    static uint16_t rows[HB_MAX_BLOCK_ROWS];
+    const int n_in_block = 2000 + (int)random_below(HB_MAX_BLOCK_ROWS - 2000);
+    const int hole = (int)random_below(n_in_block), width = _i % 2 * 1000;
+    uint8_t *bins = draw_bytes(n_in_block);
+    hb_bin_set goes_left = {{0}};
+    for (int draw = 0; draw < HB_MAX_BINS / 2; draw++)
+        hb_bin_set_add(&goes_left, (int)random_below(HB_MAX_BINS));
+    int length = 0;
+    for (int row = 0; row < n_in_block; row++)
+        if (random_below(1 + _i) == 0 && (row < hole || row >= hole + width))
+            rows[length++] = (uint16_t)row;
+    for (int n_swaps = 0; n_swaps < 6; n_swaps++) {
+        for (int kernel = 0; usable_kernels(kernel) != NULL; kernel++)
+            check_partition(usable_kernels(kernel), rows, length, bins, &goes_left);
+        const int64_t one = (int64_t)(n_swaps % 3) * (length - 1) / 2, other = random_below(length);
+        const uint16_t row = rows[one];
+        rows[one] = rows[other];
+        rows[other] = row;
     }
     hb_free_aligned(bins);
 }
@@ -166,6 +231,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, gather_copies_the_chosen_rows);
+    tcase_add_loop_test(tests, passes_add_each_row_to_its_cells, 0, 3 * HB_TILE_LANES);
     tcase_add_loop_test(tests, partition_is_stable_and_leaves_the_next_node_alone, 0, 4);
+    tcase_add_loop_test(tests, partition_takes_any_rows, 0, 24);
     tcase_add_test(tests, scans_give_the_scalar_kernels_bits);
 }

@@ -174,23 +174,38 @@ hornbeam_status hb_cpu_sum_nodes(hb_backend *backend, const int32_t *nodes, int6
     return hb_for_blocks(hb_cpu_of(backend), loop, sums, error);
 }
 
+HB_SHARED void add_fine_loop(const hb_gradient *gradients, int64_t n_rows, hb_gradient scale,
+                             int64_t *sums)
+{
+    hb_fine_sum sum = {0, 0};
+    for (int64_t row = 0; row < n_rows; row++) {
+        sum.hessian += (int64_t)(gradients[row].hessian * scale.hessian);
+        sum.gradient += (int64_t)(gradients[row].gradient * scale.gradient);
+    }
+    sums[0] += sum.hessian;
+    sums[1] += sum.gradient;
+}
+HB_VECTORISE(add_fine,
+             (const hb_gradient *gradients, int64_t n_rows, hb_gradient scale, int64_t *sums),
+             (gradients, n_rows, scale, sums));
+
 static void sum_block_leaves(const hb_cpu *cpu, hb_block_state *state, hb_worker *worker,
                              const void *context)
 {
     const node_list *leaves = context;
     const hb_gradient *gradients = hb_tree_gradients(cpu, state);
-    const float hessian_scale = cpu->tree.rounding.scale.hessian * HB_FINE_SCALE;
-    const float gradient_scale = cpu->tree.rounding.scale.gradient * HB_FINE_SCALE;
+    const hb_gradient scale = {cpu->tree.rounding.scale.hessian * HB_FINE_SCALE,
+                               cpu->tree.rounding.scale.gradient * HB_FINE_SCALE};
     hb_prefetch_all(gradients, state->block->n_rows * (int64_t)sizeof *gradients);
     for (int64_t leaf = 0; leaf < leaves->n_nodes; leaf++) {
         const hb_range range = state->ranges[leaves->nodes[leaf]];
-        hb_fine_sum sum = {0, 0};
-        for (int64_t place = range.begin; place < range.end; place++) {
-            sum.hessian += (int64_t)(gradients[state->rows[place]].hessian * hessian_scale);
-            sum.gradient += (int64_t)(gradients[state->rows[place]].gradient * gradient_scale);
+        for (int64_t first = range.begin; first < range.end; first += HB_STRIP_ROWS) {
+            const int64_t n_rows = hb_min(HB_STRIP_ROWS, range.end - first);
+            hb_gradient gathered[HB_STRIP_ROWS];
+            for (int64_t index = 0; index < n_rows; index++)
+                gathered[index] = gradients[state->rows[first + index]];
+            add_fine[cpu->isa](gathered, n_rows, scale, worker->sums + 2 * leaf);
         }
-        worker->sums[2 * leaf] += sum.hessian;
-        worker->sums[2 * leaf + 1] += sum.gradient;
     }
 }
 

@@ -2,11 +2,18 @@
  *
  * A node's rows are scattered. So they are taken a chunk at a time, and copied together, tile by
  * tile. Each tile's pass then has its histogram to itself in the first-level cache, and meanwhile
- * asks memory for its share of the next chunk. */
+ * asks memory for its share of the next chunk. A root that has all the rows of a block reads them
+ * in place. */
 #include "cpu/train/state.h"
 
 #include "backend/histogram_sums.h"
 #include "base/vectorise.h"
+
+enum {
+    MOST_RUNS = 64,
+    ROUNDED_AT_ONCE = 16,
+    ROWS_PER_BIN = 8 /* from which adding by lane repays moving the cells */
+};
 
 /* Walks a piece's rows from block to block. */
 typedef struct cursor {
@@ -17,45 +24,70 @@ typedef struct cursor {
     int64_t n_left;
 } cursor;
 
-/* The node's next rows in one block, up to `most` of them. */
-static hb_range next_run(cursor *at, int64_t most)
+typedef struct chunk {
+    hb_run runs[MOST_RUNS];
+    int n_runs;
+    bool is_in_place; /* then it has one run, which starts at its first row and lists none */
+} chunk;
+
+/* The node's rows in the block of its next row. */
+static hb_range seek_block(cursor *at)
 {
     hb_range range = at->state->ranges[at->piece.node];
     while (at->n_skipped >= range.end - range.begin) {
         at->n_skipped -= range.end - range.begin;
         range = (++at->state)->ranges[at->piece.node];
     }
+    return range;
+}
+
+/* The node's next rows in one block, up to `most` of them. */
+static hb_run next_run(cursor *at, int64_t most)
+{
+    const hb_range range = seek_block(at);
+    const hb_row_block *block = at->state->block;
     const int64_t begin = range.begin + at->n_skipped;
     const int64_t count = hb_min(hb_min(most, at->n_left), range.end - begin);
     at->n_skipped += count;
     at->n_left -= count;
-    return (hb_range){(uint16_t)begin, (uint16_t)(begin + count)};
+    return (hb_run){
+        .rows = at->state->rows + begin,
+        .bins = block->by_row != NULL ? hb_block_tile(block, at->piece.first_tile) : NULL,
+        .gradients = hb_tree_gradients(at->cpu, at->state),
+        .first_row = (uint32_t)block->first_row,
+        .n_rows = (int32_t)count,
+    };
 }
 
-HB_SHARED void locate_chunk_loop(cursor *at, hb_chunk *restrict chunk)
+static bool can_read_in_place(cursor *at, const hb_passes *passes)
 {
-    const hb_cpu *cpu = at->cpu;
-    const int64_t group = at->piece.first_tile - at->piece.first_tile % HB_GROUP_TILES;
-    const int shift = __builtin_ctzll((uint64_t)hb_group_stride(cpu->binning, group));
-    int64_t n_rows = 0;
-    while (n_rows < HB_CHUNK_ROWS && at->n_left > 0) {
-        const hb_range run = next_run(at, HB_CHUNK_ROWS - n_rows);
-        const hb_row_block *block = at->state->block;
-        const uint16_t *restrict rows = at->state->rows + run.begin;
-        const uint8_t *bins = hb_block_tile(block, at->piece.first_tile);
-        const hb_gradient *gradients = hb_tree_gradients(cpu, at->state);
-        const uint32_t first_row = (uint32_t)block->first_row;
-        const int64_t count = run.end - run.begin;
-        for (int64_t index = 0; index < count; index++) {
-            chunk->bins[n_rows + index] = bins + ((int64_t)rows[index] << shift);
-            chunk->gradients[n_rows + index] = gradients + rows[index];
-            chunk->row_numbers[n_rows + index] = first_row + rows[index];
-        }
-        n_rows += count;
-    }
-    chunk->n_rows = n_rows;
+    seek_block(at);
+    return passes->is_by_lane && at->state->is_in_order;
 }
-HB_VECTORISE(locate_chunk, (cursor * at, hb_chunk *chunk), (at, chunk));
+
+static hb_run next_run_in_place(cursor *at, int64_t stride)
+{
+    hb_run run = next_run(at, HB_CHUNK_ROWS);
+    const int64_t first = run.rows - at->state->rows;
+    return (hb_run){NULL, run.bins + first * stride, run.gradients + first,
+                    run.first_row + (uint32_t)first, run.n_rows};
+}
+
+static void next_chunk(cursor *at, const hb_passes *passes, chunk *into)
+{
+    into->n_runs = 0;
+    into->is_in_place = at->n_left > 0 && can_read_in_place(at, passes);
+    if (into->is_in_place) {
+        into->runs[into->n_runs++] = next_run_in_place(at, passes->stride);
+        return;
+    }
+    int64_t room = HB_CHUNK_ROWS;
+    while (room > 0 && into->n_runs < MOST_RUNS && at->n_left > 0 &&
+           !can_read_in_place(at, passes)) {
+        into->runs[into->n_runs] = next_run(at, room);
+        room -= into->runs[into->n_runs++].n_rows;
+    }
+}
 
 HB_SHARED void round_rows_loop(const hb_gradient *restrict gradients, const uint32_t *restrict rows,
                                int64_t n_rows, hb_rounding rounding, hb_packed *restrict cells)
@@ -69,98 +101,108 @@ HB_VECTORISE(round_rows,
               hb_rounding rounding, hb_packed *cells),
              (gradients, rows, n_rows, rounding, cells));
 
-typedef struct tile_pass {
-    const uint8_t *bins;
-    const hb_packed *values;
-    int64_t n_rows;
-    const hb_chunk *next;
-    int64_t n_fetched; /* of the next chunk's rows */
-    int64_t fetches_per_strip;
-} tile_pass;
-
-enum { STRIP = 8 };
-
-HB_SHARED void add_row(hb_packed *restrict cells, const uint8_t *restrict bins, hb_packed value,
-                       int n_lanes)
+HB_SHARED void round_run_loop(hb_run run, hb_rounding rounding, hb_packed *restrict cells)
 {
-#pragma GCC unroll 8
-    for (int lane = 0; lane < n_lanes; lane++)
-        cells[(size_t)bins[lane] * HB_TILE_LANES + (size_t)lane] += value;
-}
-
-HB_SHARED void add_rows(tile_pass *pass, hb_packed *restrict cells, int n_lanes)
-{
-    const uint8_t *bins = pass->bins;
-    const hb_packed *values = pass->values;
-    const hb_chunk *next = pass->next;
-    int64_t n_fetched = pass->n_fetched;
-    for (int64_t n_strips = pass->n_rows / STRIP; n_strips > 0; n_strips--) {
-        const int64_t end = hb_min(n_fetched + pass->fetches_per_strip, next->n_rows);
-        for (; n_fetched < end; n_fetched++) {
-            __builtin_prefetch(next->bins[n_fetched], 0, 2);
-            __builtin_prefetch(next->gradients[n_fetched], 0, 2);
-        }
-#pragma GCC unroll 8
-        for (int row = 0; row < STRIP; row++, bins += HB_TILE_LANES)
-            add_row(cells, bins, *values++, n_lanes);
+    const hb_gradient *restrict gradients = run.gradients;
+    for (int32_t index = 0; index < run.n_rows; index++) {
+        const uint32_t row = run.first_row + (uint32_t)index;
+        cells[index] = hb_cell_pack(hb_rounded_gradient(gradients[index], rounding, row),
+                                    hb_rounded_hessian(gradients[index], rounding, row));
     }
-    for (int64_t n_rows = pass->n_rows % STRIP; n_rows > 0; n_rows--, bins += HB_TILE_LANES)
-        add_row(cells, bins, *values++, n_lanes);
-    pass->n_fetched = n_fetched;
 }
+HB_VECTORISE(round_run, (hb_run run, hb_rounding rounding, hb_packed *cells),
+             (run, rounding, cells));
 
-/* A loop compiled for each width. Scalar on purpose: a vector scatter is slower than its adds. */
-__attribute__((noinline)) static void add_tile(tile_pass *pass, hb_packed *cells, int n_lanes)
+/* Padding to whole vectors spares a small node most of its rounding time. */
+static void round_gathered(const hb_cpu *cpu, hb_worker *worker)
 {
-#define FOR_WIDTH(width)                                                                           \
-    if (n_lanes == (width))                                                                        \
-    add_rows(pass, cells, width)
-    FOR_WIDTH(1);
-    FOR_WIDTH(2);
-    FOR_WIDTH(3);
-    FOR_WIDTH(4);
-    FOR_WIDTH(5);
-    FOR_WIDTH(6);
-    FOR_WIDTH(7);
-    FOR_WIDTH(8);
+    hb_gathered *gathered = &worker->gathered;
+    int64_t n_rows = gathered->n_rows;
+    for (; n_rows % ROUNDED_AT_ONCE != 0; n_rows++)
+        gathered->gradients[n_rows] = (hb_gradient){0};
+    round_rows[cpu->isa](gathered->gradients, gathered->row_numbers, n_rows, cpu->tree.rounding,
+                         worker->rounded);
 }
 
-static void add_chunk(const hb_cpu *cpu, hb_piece piece, tile_pass *pass, hb_worker *worker,
-                      hb_packed *cells, int64_t first_cell)
+/* Where a piece's sums go, or its counts. */
+typedef struct target {
+    hb_packed *cells;
+    int64_t first_cell;
+    hb_packed (*by_lane)[HB_CELLS_BY_LANE];
+} target;
+
+static void add_chunk(const hb_cpu *cpu, hb_piece piece, hb_passes *passes, target into)
+{
+    for (int index = 0; index < passes->n_tiles; index++) {
+        const hb_tile *tile = &cpu->binning->tiles[piece.first_tile + index];
+        if (cpu->tree.columns[piece.first_tile + index] != 0)
+            hb_add_to_tile(passes, index, tile->n_columns,
+                           passes->is_by_lane ? into.by_lane[index]
+                                              : into.cells + (tile->first_cell - into.first_cell));
+    }
+}
+
+static void move_lanes(const hb_cpu *cpu, hb_piece piece, target into)
 {
     for (int64_t index = piece.first_tile; index < piece.end_tile; index++) {
         const hb_tile *tile = &cpu->binning->tiles[index];
-        pass->bins = worker->gathered.bins[index - piece.first_tile][0];
-        if (cpu->tree.columns[index] != 0)
-            add_tile(pass, cells + (tile->first_cell - first_cell), tile->n_columns);
+        if (into.cells != NULL && cpu->tree.columns[index] != 0)
+            hb_move_lanes(cpu->isa, into.by_lane[index - piece.first_tile], tile,
+                          into.cells + (tile->first_cell - into.first_cell));
     }
+}
+
+/* Gathers a chunk's bins unless they are in place, and rounds its gradients. */
+static void prepare_chunk(const hb_cpu *cpu, hb_worker *worker, const chunk *rows,
+                          hb_passes *passes)
+{
+    const hb_run *run = rows->runs;
+    if (rows->is_in_place) {
+        round_run[cpu->isa](*run, cpu->tree.rounding, worker->rounded);
+        passes->in_place = run;
+        passes->n_rows = run->n_rows;
+        return;
+    }
+    for (worker->gathered.n_rows = 0; run < rows->runs + rows->n_runs; run++)
+        cpu->kernels->gather(*run, passes->stride, passes->n_tiles, &worker->gathered);
+    round_gathered(cpu, worker);
+    passes->gathered = &worker->gathered;
+    passes->n_rows = worker->gathered.n_rows;
 }
 
 static void build_dense(cursor *at, hb_worker *worker, hb_histogram into)
 {
     const hb_cpu *cpu = at->cpu;
-    const int64_t n_tiles = at->piece.end_tile - at->piece.first_tile;
-    hb_chunk *chunk = &worker->chunks[0];
-    hb_chunk *next = &worker->chunks[1];
-    locate_chunk[cpu->isa](at, chunk);
-    while (chunk->n_rows > 0) {
-        locate_chunk[cpu->isa](at, next);
-        cpu->kernels->gather(chunk, (int)n_tiles, &worker->gathered);
-        round_rows[cpu->isa](worker->gathered.gradients, chunk->row_numbers, chunk->n_rows,
-                             cpu->tree.rounding, worker->rounded);
-        tile_pass pass = {.values = worker->rounded,
-                          .n_rows = chunk->n_rows,
-                          .next = next,
-                          .fetches_per_strip = hb_divide_up(STRIP, n_tiles)};
-        add_chunk(cpu, at->piece, &pass, worker, into.cells, into.first_cell);
+    const hb_piece piece = at->piece;
+    const target sums = {into.cells, into.first_cell, worker->by_lane[0]};
+    const target counts = {into.counts, into.first_cell, worker->by_lane[1]};
+    const int64_t group = piece.first_tile - piece.first_tile % HB_GROUP_TILES;
+    const hb_passes common = {
+        .values = worker->rounded,
+        .stride = hb_group_stride(cpu->binning, group),
+        .n_tiles = (int)(piece.end_tile - piece.first_tile),
+        .is_by_lane =
+            at->n_left >= (int64_t)ROWS_PER_BIN * cpu->binning->tiles[piece.first_tile].n_bins,
+    };
+    chunk chunks[2];
+    next_chunk(at, &common, &chunks[0]);
+    for (int turn = 0; chunks[turn].n_runs > 0; turn = !turn) {
+        chunk *next = &chunks[!turn];
+        next_chunk(at, &common, next);
+        hb_passes passes = common;
+        passes.next = next->runs;
+        passes.n_next = next->is_in_place ? 0 : next->n_runs;
+        prepare_chunk(cpu, worker, &chunks[turn], &passes);
+        add_chunk(cpu, piece, &passes, sums);
         if (into.counts != NULL) {
-            for (int64_t row = 0; row < chunk->n_rows; row++)
+            for (int64_t row = 0; row < passes.n_rows; row++)
                 worker->rounded[row] = 1;
-            add_chunk(cpu, at->piece, &pass, worker, into.counts, into.first_cell);
+            add_chunk(cpu, piece, &passes, counts);
         }
-        hb_chunk *done = chunk;
-        chunk = next;
-        next = done;
+    }
+    if (common.is_by_lane) {
+        move_lanes(cpu, piece, sums);
+        move_lanes(cpu, piece, counts);
     }
 }
 
@@ -168,18 +210,16 @@ static void build_sparse(cursor *at, hb_worker *worker, hb_histogram into)
 {
     enum { AHEAD = 4 };
     const hb_cpu *cpu = at->cpu;
-    uint32_t *row_numbers = worker->chunks[0].row_numbers;
     while (at->n_left > 0) {
-        const hb_range run = next_run(at, HB_CHUNK_ROWS);
+        const hb_run run = next_run(at, HB_CHUNK_ROWS);
         const hb_row_block *block = at->state->block;
-        const uint16_t *rows = at->state->rows + run.begin;
-        const int64_t n_rows = run.end - run.begin;
+        const uint16_t *rows = run.rows;
+        const int64_t n_rows = worker->gathered.n_rows = run.n_rows;
         for (int64_t index = 0; index < n_rows; index++) {
-            worker->gathered.gradients[index] = hb_tree_gradients(cpu, at->state)[rows[index]];
-            row_numbers[index] = (uint32_t)(block->first_row + rows[index]);
+            worker->gathered.gradients[index] = run.gradients[rows[index]];
+            worker->gathered.row_numbers[index] = run.first_row + rows[index];
         }
-        round_rows[cpu->isa](worker->gathered.gradients, row_numbers, n_rows, cpu->tree.rounding,
-                             worker->rounded);
+        round_gathered(cpu, worker);
         for (int64_t index = 0; index < n_rows; index++) {
             const uint32_t *first = block->cells + block->row_offsets[rows[index]];
             const uint32_t *end = block->cells + block->row_offsets[rows[index] + 1];

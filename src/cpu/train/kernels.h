@@ -35,26 +35,30 @@ typedef struct hb_lane_sums {
 
 enum { HB_CHUNK_ROWS = 1024 };
 
-/* Where the next rows of a node are. */
-typedef struct hb_chunk {
-    const void *bins[HB_CHUNK_ROWS];
-    const hb_gradient *gradients[HB_CHUNK_ROWS];
-    uint32_t row_numbers[HB_CHUNK_ROWS];
-    int64_t n_rows;
-} hb_chunk;
+/* Some rows of one block, and where its first row's bins and gradient are. */
+typedef struct hb_run {
+    const uint16_t *rows;
+    const uint8_t *bins;
+    const hb_gradient *gradients;
+    uint32_t first_row;
+    int32_t n_rows;
+} hb_run;
 
-/* Those rows, copied together. The padding puts the tiles in different cache sets. */
+/* The rows of several runs, copied together. The padding puts the tiles in different cache sets. */
 typedef struct hb_gathered {
     hb_gradient gradients[HB_CHUNK_ROWS];
+    uint32_t row_numbers[HB_CHUNK_ROWS];
     uint8_t bins[HB_GROUP_TILES][HB_CHUNK_ROWS + 8][HB_TILE_LANES];
+    int64_t n_rows;
 } hb_gathered;
 
 /* Rows that a partition's `spare` has room for beyond those being split. */
 enum { HB_PARTITION_SLACK = 32 };
 
 typedef struct hb_training_kernels {
-    /* May copy a fourth tile when there are three, which a row always has room for. */
-    void (*gather)(const hb_chunk *chunk, int n_tiles, hb_gathered *into);
+    /* Appends a run whose rows are `stride` bytes apart. It may copy a fourth tile when there are
+     * three, which a row always has room for. */
+    void (*gather)(hb_run run, int64_t stride, int n_tiles, hb_gathered *into);
 
     void (*scan)(const hb_tile_scan *scan, hb_lane_cuts *best);
 
@@ -68,7 +72,7 @@ typedef struct hb_training_kernels {
     void (*sum_cuts)(const hb_tile_scan *scan, const hb_noise *noise, hb_lane_sums *sums);
 
     /* Moves the rows whose bin is in the set to the front, keeping their order, and returns how
-     * many there are. */
+     * many there are. There is at least one row. */
     int (*partition)(uint16_t *rows, int n_rows, const uint8_t *bins, const hb_bin_set *goes_left,
                      uint16_t *spare);
 } hb_training_kernels;
@@ -76,20 +80,27 @@ typedef struct hb_training_kernels {
 extern const hb_training_kernels hb_training_scalar;
 extern const hb_training_kernels hb_training_avx2;
 extern const hb_training_kernels hb_training_avx512;
+extern const hb_training_kernels hb_training_avx512vbmi;
+
+int hb_partition_avx512vbmi(uint16_t *rows, int n_rows, const uint8_t *bins,
+                            const hb_bin_set *goes_left, uint16_t *spare);
 
 /* Kernel number `index`, or NULL past the last one. */
 const hb_kernel *hb_training_kernel(int64_t index);
 
-/* Gathers the rows from `row` on, one at a time. */
-HB_SHARED void hb_finish_gather(const hb_chunk *chunk, int64_t row, int n_tiles,
+/* Gathers the rows from `next` on, one at a time, and counts them all. */
+HB_SHARED void hb_finish_gather(hb_run run, int64_t next, int64_t stride, int n_tiles,
                                 hb_gathered *restrict into)
 {
-    for (; row < chunk->n_rows; row++) {
-        const uint8_t *bins = chunk->bins[row];
-        into->gradients[row] = *chunk->gradients[row];
+    for (; next < run.n_rows; next++) {
+        const int64_t row = run.rows[next], place = into->n_rows + next;
+        into->gradients[place] = run.gradients[row];
+        into->row_numbers[place] = run.first_row + (uint32_t)row;
         for (int64_t tile = 0; tile < n_tiles; tile++)
-            memcpy(into->bins[tile][row], bins + tile * HB_TILE_LANES, HB_TILE_LANES);
+            memcpy(into->bins[tile][place], run.bins + row * stride + tile * HB_TILE_LANES,
+                   HB_TILE_LANES);
     }
+    into->n_rows += run.n_rows;
 }
 
 /* Partitions the rows from `next` on, one at a time, when `n_left` of those before have gone to

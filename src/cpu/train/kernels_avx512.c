@@ -74,3 +74,5 @@ HB_SHARED void store_chosen(uint16_t *place, __m256i rows, unsigned mask)
 
 const hb_training_kernels hb_training_avx512 = {gather,      scan_tile, add_gains,
                                                 add_moments, sum_cuts,  partition};
+const hb_training_kernels hb_training_avx512vbmi = {
+    gather, scan_tile, add_gains, add_moments, sum_cuts, hb_partition_avx512vbmi};

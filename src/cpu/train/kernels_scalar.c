@@ -1,9 +1,9 @@
 /* The reference that the vector kernels must match, bit for bit. */
 #include "cpu/train/kernels.h"
 
-static void gather(const hb_chunk *chunk, int n_tiles, hb_gathered *into)
+static void gather(hb_run run, int64_t stride, int n_tiles, hb_gathered *into)
 {
-    hb_finish_gather(chunk, 0, n_tiles, into);
+    hb_finish_gather(run, 0, stride, n_tiles, into);
 }
 
 /* Advances `left`, which includes the missing bin, past one more bin, and gives that cut's merit

@@ -63,6 +63,7 @@ static void start_block(const hb_cpu *cpu, hb_block_state *state, hb_worker *wor
             cpu->kernels->partition(state->rows, n_rows, is_drawn, &only_one, worker->spare_rows);
     }
     state->ranges[0] = (hb_range){0, (uint16_t)state->n_drawn};
+    state->is_in_order = state->n_drawn == n_rows;
     worker->sums[0] += hb_sum_rounded(cpu, state, 0);
     worker->sums[1] += state->n_drawn;
 }
@@ -100,6 +101,7 @@ static void split_range(const hb_cpu *cpu, hb_block_state *state, hb_worker *wor
     uint16_t *rows = state->rows + range.begin;
     const int n_rows = range.end - range.begin;
     int n_left = 0;
+    state->is_in_order = false;
     if (n_rows > 0) {
         const uint8_t *bins =
             block->by_column != NULL

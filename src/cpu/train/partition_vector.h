@@ -31,13 +31,12 @@ HB_SHARED unsigned members_of(__m128i low_half, __m128i high_half, __m128i bins)
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_and_si128(byte, bit), bit));
 }
 
-static int partition(uint16_t *rows, int n_rows, const uint8_t *bins, const hb_bin_set *goes_left,
-                     uint16_t *spare)
+/* Takes over as hb_finish_partition does. */
+HB_SHARED int partition_from(uint16_t *rows, int64_t next, int n_rows, int64_t n_left,
+                             const uint8_t *bins, const hb_bin_set *goes_left, uint16_t *spare)
 {
     const __m128i low_half = _mm_loadu_si128((const __m128i *)goes_left->words);
     const __m128i high_half = _mm_loadu_si128((const __m128i *)goes_left->words + 1);
-    int64_t n_left = 0;
-    int64_t next = 0;
     for (; next + ROWS_AT_ONCE <= n_rows; next += ROWS_AT_ONCE) {
         const unsigned left = members_of(low_half, high_half, gather_bins(bins, rows + next));
         const __m256i some = _mm256_loadu_si256((const __m256i *)(rows + next));
@@ -46,6 +45,12 @@ static int partition(uint16_t *rows, int n_rows, const uint8_t *bins, const hb_b
         n_left += __builtin_popcount(left);
     }
     return hb_finish_partition(rows, (int)next, n_rows, (int)n_left, bins, goes_left, spare);
+}
+
+static inline int partition(uint16_t *rows, int n_rows, const uint8_t *bins,
+                            const hb_bin_set *goes_left, uint16_t *spare)
+{
+    return partition_from(rows, 0, n_rows, 0, bins, goes_left, spare);
 }
 
 #endif

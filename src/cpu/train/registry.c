@@ -8,7 +8,7 @@ static double cost(const hb_kernel *kernel, const void *work)
     static const double by_isa[] = {[HB_ISA_SCALAR] = 1.0,
                                     [HB_ISA_AVX2] = 0.45,
                                     [HB_ISA_AVX512] = 0.4,
-                                    [HB_ISA_AVX512VBMI] = 0.4};
+                                    [HB_ISA_AVX512VBMI] = 0.39};
     return by_isa[kernel->isa];
 }
 
@@ -17,6 +17,7 @@ static const hb_kernel kernels[] = {
 #ifdef HB_X86
     {"train_avx2", "train", HB_ISA_AVX2, NULL, cost, &hb_training_avx2},
     {"train_avx512", "train", HB_ISA_AVX512, NULL, cost, &hb_training_avx512},
+    {"train_avx512vbmi", "train", HB_ISA_AVX512VBMI, NULL, cost, &hb_training_avx512vbmi},
 #endif
 };
 

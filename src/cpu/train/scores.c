@@ -47,7 +47,7 @@ hornbeam_status hb_cpu_add_rows(hb_backend *backend, const hb_row_set *rows, hor
         .scores = hb_allocate_aligned(n_scores, sizeof *set.scores),
         .gradients = hb_allocate_aligned(
             is_training ? n_places * hb_n_gradient_columns(&cpu->setup) : 0, sizeof *set.gradients),
-        .positions = hb_allocate_aligned(n_places, sizeof *set.positions),
+        .positions = hb_allocate_aligned(n_places + HB_POSITIONS_SLACK, sizeof *set.positions),
     };
     if (set.blocks == NULL || set.scores == NULL || set.gradients == NULL ||
         set.positions == NULL) {

@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/memory.h"
-#include "cpu/train/kernels.h"
+#include "cpu/train/passes.h"
 
 /* Growth goes depth first in batches, so this many histograms serve trees of any usual depth. */
 enum { HB_MAX_SLOTS = 256 };
@@ -27,6 +27,7 @@ typedef struct hb_block_state {
     hb_gradient *gradients;   /* likewise; only in the training set */
     uint16_t *rows;           /* those drawn for this tree, by node; then the rest */
     int32_t n_drawn;
+    bool is_in_order; /* all were drawn, and the root is not yet split */
     hb_range *ranges; /* by node */
     int64_t ranges_capacity;
 } hb_block_state;
@@ -49,12 +50,13 @@ typedef struct hb_histogram {
 /* One thread's working memory. */
 typedef struct hb_worker {
     hb_packed group_cells[2 * HB_GROUP_TILES * HB_TILE_CELLS];
+    hb_packed by_lane[2][HB_GROUP_TILES]
+                     [HB_CELLS_BY_LANE]; /* sums, and counts; zero between uses */
     hb_packed ordered_cells[2 * HB_TILE_CELLS];
     hb_packed rounded[HB_CHUNK_ROWS];
     hb_gathered gathered;
     uint8_t column[HB_MAX_BLOCK_ROWS];
     uint16_t spare_rows[HB_MAX_BLOCK_ROWS + HB_PARTITION_SLACK];
-    hb_chunk chunks[2];
     int32_t leaf_of[HB_MAX_BLOCK_ROWS]; /* touched only for vector leaves */
 
     hb_histogram building;
