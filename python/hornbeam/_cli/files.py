@@ -31,6 +31,7 @@ _REFUSED = {
     b"ARROW1": "an Arrow file: save the table as Parquet",
     b"\x89HBM": "a model, where a table is expected",
 }
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def expand(patterns: Sequence[str]) -> list[str]:
@@ -53,7 +54,7 @@ def expand(patterns: Sequence[str]) -> list[str]:
 
 def refuse_if_full(error: Exception, label: str, copy: Path) -> None:
     """The copy lies in a temporary folder, within the one that the user can choose."""
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if isinstance(error, OSError) and error.errno in NO_ROOM:
         raise ValueError(
             f"there is no room for a copy of {label} in {copy.parents[1]} ({error.strerror}): "
             "TMPDIR, or --work-folder in training, names another folder"

@@ -6,6 +6,7 @@ import bz2
 import csv
 import io
 import lzma
+import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
@@ -14,10 +15,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from .sql import Connection, connect, literal
+from .files import NO_ROOM
+from .sql import Connection, connect, gist, literal
 
 _PACKERS: dict[str, Callable[[Path], Any]] = {
     ".gz": lambda path: pa.output_stream(path.open("wb"), "gzip"),
@@ -80,10 +83,18 @@ def _as_text(connection: Connection, batch: pa.RecordBatch, suffix: str, part: P
         dialect += ", QUOTE '', ESCAPE ''"
     aliases = [f"c{place}" for place in range(batch.num_columns)]
     connection.register("batch", pa.table(batch.columns, aliases))
-    connection.execute(
-        f"COPY (SELECT {_selection(batch, is_json)} FROM batch) TO {literal(part)} "
-        f"(FORMAT csv, HEADER false, {dialect})"
-    )
+    try:
+        connection.execute(
+            f"COPY (SELECT {_selection(batch, is_json)} FROM batch) TO {literal(part)} "
+            f"(FORMAT csv, HEADER false, {dialect})"
+        )
+    except duckdb.IOException as error:
+        # DuckDB wraps the system's reason in text that differs between its versions.
+        known = (reason for reason in map(os.strerror, NO_ROOM) if reason in str(error))
+        raise ValueError(
+            f"cannot write a batch of results in {part.parents[1]} ({next(known, gist(error))}): "
+            "TMPDIR names another folder"
+        ) from None
     return part.read_bytes()
 
 
