@@ -47,3 +47,6 @@ class Saving(NamedTuple):
 
     def start(self, trainer: _core.Trainer, cluster: Cluster) -> Checkpoints | None:
         return None if self.path is None else Checkpoints(trainer, self.path, self.seconds, cluster)
+
+
+UNSAVED = Saving(None, 0)

@@ -13,7 +13,7 @@ from .._model.model import Model
 from .._parameters.class_weights import class_weights_for_core
 from .._parameters.peer_arguments import advises
 from .._parameters.values import CLASS_LOSSES, CoreParams, check_params, for_core
-from .checkpoints import FilePath, Saving
+from .checkpoints import UNSAVED, FilePath, Saving
 from .cluster import ALONE, Cluster
 from .rounds import Callback, History, run
 from .shared_rows import agree_on_columns, share_rows
@@ -92,8 +92,8 @@ def fit(
     dataset: Dataset,
     eval_set: Any,
     callbacks: Iterable[Callback] | None,
-    init_model: Any,
-    saving: Saving,
+    init_model: Any = None,
+    saving: Saving = UNSAVED,
     cluster: Cluster = ALONE,
 ) -> Fitted:
     eval_sets = _as_datasets(eval_set)
