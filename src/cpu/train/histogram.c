@@ -12,7 +12,7 @@
 enum {
     MOST_RUNS = 64,
     ROUNDED_AT_ONCE = 16,
-    ROWS_PER_BIN = 8 /* from which adding by lane repays moving the cells */
+    ROWS_PER_BIN = 4 /* from which adding by lane repays moving the cells */
 };
 
 /* Walks a piece's rows from block to block. */
@@ -29,6 +29,12 @@ typedef struct chunk {
     int n_runs;
     bool is_in_place; /* then it has one run, which starts at its first row and lists none */
 } chunk;
+
+static cursor start_of(const hb_cpu *cpu, hb_piece piece)
+{
+    return (cursor){cpu, piece, cpu->sets[0].blocks, piece.first_row,
+                    piece.end_row - piece.first_row};
+}
 
 /* The node's rows in the block of its next row. */
 static hb_range seek_block(cursor *at)
@@ -170,7 +176,7 @@ static void prepare_chunk(const hb_cpu *cpu, hb_worker *worker, const chunk *row
     passes->n_rows = worker->gathered.n_rows;
 }
 
-static void build_dense(cursor *at, hb_worker *worker, hb_histogram into)
+static void build_dense(cursor *at, cursor after, hb_worker *worker, hb_histogram into)
 {
     const hb_cpu *cpu = at->cpu;
     const hb_piece piece = at->piece;
@@ -186,9 +192,10 @@ static void build_dense(cursor *at, hb_worker *worker, hb_histogram into)
     };
     chunk chunks[2];
     next_chunk(at, &common, &chunks[0]);
-    for (int turn = 0; chunks[turn].n_runs > 0; turn = !turn) {
+    for (int turn = 0, is_last = chunks[0].n_runs == 0; !is_last; turn = !turn) {
         chunk *next = &chunks[!turn];
-        next_chunk(at, &common, next);
+        is_last = at->n_left == 0;
+        next_chunk(is_last ? &after : at, &common, next);
         hb_passes passes = common;
         passes.next = next->runs;
         passes.n_next = next->is_in_place ? 0 : next->n_runs;
@@ -244,13 +251,14 @@ void hb_histogram_clear(const hb_cpu *cpu, hb_piece piece, hb_histogram histogra
         memset(histogram.counts + (first - histogram.first_cell), 0, n_bytes);
 }
 
-void hb_histogram_build(const hb_cpu *cpu, hb_worker *worker, hb_piece piece, hb_histogram into)
+void hb_histogram_build(const hb_cpu *cpu, hb_worker *worker, hb_piece piece, hb_piece next,
+                        hb_histogram into)
 {
-    cursor at = {cpu, piece, cpu->sets[0].blocks, piece.first_row, piece.end_row - piece.first_row};
+    cursor at = start_of(cpu, piece);
     if (cpu->sets[0].rows->is_sparse)
         build_sparse(&at, worker, into);
     else
-        build_dense(&at, worker, into);
+        build_dense(&at, start_of(cpu, next), worker, into);
 }
 
 HB_SHARED void add_cells_loop(hb_packed *restrict into, const hb_packed *restrict other,

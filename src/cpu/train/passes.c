@@ -162,13 +162,20 @@ void hb_add_to_tile(hb_passes *passes, int tile, int n_lanes, hb_packed *cells)
     BY_WIDTH[n_lanes - 1](passes, tile, cells);
 }
 
+/* In two steps, or the compiler would turn the tile's own cells both ways too. */
 HB_SHARED void transpose_loop(const hb_packed *restrict by_lane, int64_t n_bins,
                               hb_packed *restrict cells)
 {
-    for (int64_t bin = 0; bin < n_bins; bin++)
+    enum { BINS = 8 };
+    for (int64_t first = 0; first < n_bins; first += BINS) {
+        hb_packed turned[BINS * HB_TILE_LANES];
+        for (int64_t bin = 0; bin < BINS; bin++)
 #pragma GCC unroll 8
-        for (int64_t lane = 0; lane < HB_TILE_LANES; lane++)
-            cells[bin * HB_TILE_LANES + lane] += by_lane[lane * HB_LANE_CELLS + bin];
+            for (int64_t lane = 0; lane < HB_TILE_LANES; lane++)
+                turned[bin * HB_TILE_LANES + lane] = by_lane[lane * HB_LANE_CELLS + first + bin];
+        for (int64_t cell = 0; cell < hb_min(BINS, n_bins - first) * HB_TILE_LANES; cell++)
+            cells[first * HB_TILE_LANES + cell] += turned[cell];
+    }
 }
 HB_VECTORISE(transpose, (const hb_packed *by_lane, int64_t n_bins, hb_packed *cells),
              (by_lane, n_bins, cells));

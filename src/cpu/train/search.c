@@ -140,26 +140,36 @@ static void begin_histogram(const hb_search_plan *plan, hb_worker *worker, int64
     hb_histogram_clear(cpu, piece, worker->building);
 }
 
+static hb_piece piece_of(const hb_search_plan *plan, slice part, int64_t first_tile)
+{
+    const node_plan *node = &plan->nodes[part.search];
+    return (hb_piece){
+        .node = plan->searches[part.search].node,
+        .first_row = node->n_rows * part.index / node->n_slices,
+        .end_row = node->n_rows * (part.index + 1) / node->n_slices,
+        .first_tile = first_tile,
+        .end_tile = hb_min(first_tile + plan->tiles_per_build, plan->cpu->binning->n_tiles),
+    };
+}
+
 /* Tasks are numbered run by run, so that a thread meets the same columns at every level. */
 static hornbeam_status build_piece(void *context, hb_task task)
 {
     const hb_search_plan *plan = context;
     const hb_cpu *cpu = plan->cpu;
     hb_worker *worker = cpu->workers[task.worker];
-    const slice part = plan->slices[task.index % plan->n_slices];
+    const int64_t place = task.index % plan->n_slices;
+    const slice part = plan->slices[place];
     const node_plan *node = &plan->nodes[part.search];
     const int64_t first_tile = task.index / plan->n_slices * plan->tiles_per_build;
-    const hb_piece piece = {
-        .node = plan->searches[part.search].node,
-        .first_row = node->n_rows * part.index / node->n_slices,
-        .end_row = node->n_rows * (part.index + 1) / node->n_slices,
-        .first_tile = first_tile,
-        .end_tile = hb_min(first_tile + plan->tiles_per_build, cpu->binning->n_tiles),
-    };
+    const hb_piece piece = piece_of(plan, part, first_tile);
+    const hb_piece next = place + 1 < plan->n_slices
+                              ? piece_of(plan, plan->slices[place + 1], first_tile)
+                              : (hb_piece){0};
     run_state *run = run_of(plan, part.search, first_tile);
     if (worker->building_for != run)
         begin_histogram(plan, worker, part.search, piece);
-    hb_histogram_build(cpu, worker, piece, worker->building);
+    hb_histogram_build(cpu, worker, piece, next, worker->building);
     if (++worker->n_slices_built < node->n_slices || !plan->finishes_at_once)
         return HORNBEAM_OK;
     for (int64_t tile = first_tile; tile < piece.end_tile; tile++)

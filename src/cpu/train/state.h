@@ -216,8 +216,10 @@ typedef struct hb_piece {
 } hb_piece;
 
 void hb_histogram_clear(const hb_cpu *cpu, hb_piece piece, hb_histogram histogram);
-/* Adds the piece's rows to its tiles, except those that the tree does not use. */
-void hb_histogram_build(const hb_cpu *cpu, hb_worker *worker, hb_piece piece, hb_histogram into);
+/* Adds the piece's rows to its tiles, except those that the tree does not use. Meanwhile it asks
+ * memory for the first rows of `next`, which has the same tiles or no rows. */
+void hb_histogram_build(const hb_cpu *cpu, hb_worker *worker, hb_piece piece, hb_piece next,
+                        hb_histogram into);
 /* Adds `sign`, which is 1 or -1, times one tile of `other`. */
 void hb_histogram_add(const hb_cpu *cpu, const hb_tile *tile, hb_histogram into, hb_histogram other,
                       int sign);
