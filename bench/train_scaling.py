@@ -142,14 +142,17 @@ PARTS = {
     "threads": threads,
     "processes": processes,
     "sparse-even": partial(sparse, 1, "hornbeam"),
-    "sparse-even-lightgbm": partial(sparse, 1, "lightgbm"),
     "sparse-skewed": partial(sparse, 4, "hornbeam"),
+}
+# LightGBM can take more than a quarter of an hour over such a table, so these run only by name.
+SLOW_PARTS = {
+    "sparse-even-lightgbm": partial(sparse, 1, "lightgbm"),
     "sparse-skewed-lightgbm": partial(sparse, 4, "lightgbm"),
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS | SLOW_PARTS))
     for part in parser.parse_args().parts or PARTS:
         print(f"-- {part}", flush=True)
-        PARTS[part]()
+        (PARTS | SLOW_PARTS)[part]()
