@@ -116,14 +116,15 @@ hornbeam_status hb_trainer_add_eval_set(hornbeam_trainer *trainer, const hornbea
     if (trainer->n_rounds + trainer->n_trial_rounds > 0 || trainer->has_failed)
         return HB_FAIL(error, HORNBEAM_INVALID_ARGUMENT,
                        "an evaluation set must be added before the first round");
-    /* Rows that the caller holds out to stop on take the place of a trial. */
-    if (trainer->fit.settings.patience > 0)
-        trainer->recipe.n_folds = 0;
     trainer->evaluation.calibrates = trainer->fit.settings.patience > 0 &&
                                      trainer->fit.settings.is_automatic &&
                                      hb_may_calibrate(&trainer->fit);
-    return hb_inherit_eval_set(&trainer->evaluation, trainer->fit.base, trainer->dataset, table,
-                               &trainer->fit.job, error);
+    HB_TRY(hb_inherit_eval_set(&trainer->evaluation, trainer->fit.base, trainer->dataset, table,
+                               &trainer->fit.job, error));
+    /* Rows that the caller holds out to stop on take the place of a trial. */
+    if (trainer->fit.settings.patience > 0)
+        trainer->recipe.n_folds = 0;
+    return HORNBEAM_OK;
 }
 
 static bool stops_early(const hornbeam_trainer *trainer)
@@ -291,7 +292,8 @@ hornbeam_status hb_trainer_model(const hornbeam_trainer *trainer, hb_model *mode
     if (trainer->fit.settings.is_automatic)
         HB_TRY(hb_record_recipe(&trainer->recipe, count_kept_rounds(trainer), model, error));
     HB_TRY(hb_record_curves(&trainer->fit, trainer->dataset, model, error));
-    if (hb_trainer_is_done(trainer))
+    /* A failure may have come in the middle of calibrating, or of reading a calibration. */
+    if (hb_trainer_is_done(trainer) && !trainer->has_failed)
         HB_TRY(hb_calibration_copy(&trainer->calibration, &model->calibration, error));
     HB_TRY(hb_schema_copy(trainer->dataset->schema, &model->schema, error));
     const hb_model outline = hb_dataset_outline(trainer->fit.base);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { N_ROWS = 64, FEW_POINTS = 8, PLENTY = 1 << 30 };
+enum { FIRST_SURVIVAL_PROBLEM = 17, FIRST_AUTOMATIC_PROBLEM = 21 };
 
 static int64_t n_polls_left = -1;
 
@@ -50,6 +51,14 @@ static void strike(visitor *guest, int call, int fault, bool is_thorough)
     ck_assert_msg(guest->digest == digest, "%s gives something else after a failure", name);
 }
 
+static int call_named(const char *name)
+{
+    int call = 0;
+    while (strcmp(TOUR_CALLS[call].name, name) != 0)
+        call++;
+    return call;
+}
+
 START_TEST(a_failure_is_reported_and_leaves_no_trace)
 {
     tour own;
@@ -68,14 +77,43 @@ END_TEST
 /* A failure to read the model's scale must not pass for a model that has none. */
 START_TEST(survival_models_are_continued_and_refitted_or_not_at_all)
 {
-    enum { FIRST_SURVIVAL_PROBLEM = 17 };
     tour own;
     begin_tour(&own, FIRST_SURVIVAL_PROBLEM + _i, N_ROWS);
     ck_assert_int_eq(own.rows.kind, TIME_BOUNDS);
     visitor guest = join_tour(&own, 1);
-    for (int call = 0; call < N_TOUR_CALLS; call++)
-        if (strcmp(TOUR_CALLS[call].name, _i == 0 ? "refit" : "add_rounds") == 0)
-            strike(&guest, call, 0, true);
+    strike(&guest, call_named(_i == 0 ? "refit" : "add_rounds"), 0, true);
+    leave_tour(&guest);
+    end_tour(&own);
+}
+END_TEST
+
+/* It calibrates after its last round, and a failure there must not leave half a calibration. */
+START_TEST(an_automatic_fit_gives_its_rounds_wherever_it_stops)
+{
+    tour own;
+    begin_tour(&own, FIRST_AUTOMATIC_PROBLEM, N_ROWS);
+    visitor guest = join_tour(&own, 1);
+    hornbeam_params_set_cancel(guest.params, count_down, NULL);
+    strike(&guest, call_named("resume"), _i, true);
+    leave_tour(&guest);
+    end_tour(&own);
+}
+END_TEST
+
+START_TEST(a_refused_eval_set_does_not_take_the_place_of_the_trial)
+{
+    tour own;
+    begin_tour(&own, FIRST_AUTOMATIC_PROBLEM, N_ROWS);
+    visitor guest = join_tour(&own, 1);
+    hornbeam_trainer *trainer = NULL;
+    hornbeam_model *model = NULL;
+    ASSERT_OK(hornbeam_trainer_create(guest.params, own.dataset, &trainer, &error));
+    ck_assert_int_ne(hornbeam_trainer_add_eval_set(trainer, own.grid, NULL), HORNBEAM_OK);
+    ck_assert_int_eq(hornbeam_trainer_n_planned_rounds(trainer), 0);
+    ASSERT_OK(hornbeam_trainer_step(trainer, INT64_MAX, &error));
+    ASSERT_OK(hornbeam_trainer_model(trainer, &model, &error));
+    assert_same_bytes(model, own.model);
+    hornbeam_trainer_free(trainer);
     leave_tour(&guest);
     end_tour(&own);
 }
@@ -87,4 +125,7 @@ void add_tests(TCase *tests)
         tcase_set_timeout(tests, 0);
     tcase_add_loop_test(tests, a_failure_is_reported_and_leaves_no_trace, 0, N_PROBLEMS);
     tcase_add_loop_test(tests, survival_models_are_continued_and_refitted_or_not_at_all, 0, 2);
+    tcase_add_loop_test(tests, an_automatic_fit_gives_its_rounds_wherever_it_stops, 0,
+                        LENGTH(FAULTS));
+    tcase_add_test(tests, a_refused_eval_set_does_not_take_the_place_of_the_trial);
 }

@@ -40,13 +40,22 @@ static hornbeam_status start(visitor *guest, const hornbeam_dataset *dataset,
     return hornbeam_trainer_add_eval_set(*trainer, guest->tour->held_out.training, &guest->error);
 }
 
+/* A trainer that has failed still gives its whole rounds. Returns `failure` if this one does. */
+static hornbeam_status salvage(visitor *guest, const hornbeam_trainer *trainer,
+                               hornbeam_status failure)
+{
+    hornbeam_model *model = NULL;
+    const hornbeam_status status = hornbeam_trainer_model(trainer, &model, &guest->error);
+    hornbeam_model_free(model);
+    return status == HORNBEAM_OK ? failure : status;
+}
+
 static hornbeam_status finish(visitor *guest, hornbeam_trainer *trainer, hornbeam_status status)
 {
     hornbeam_model *model = NULL;
     THEN(hornbeam_trainer_step(trainer, INT64_MAX, &guest->error));
-    /* A trainer whose step has failed still gives its whole rounds. */
     if (status != HORNBEAM_OK && trainer != NULL)
-        (void)hornbeam_trainer_model(trainer, &model, NULL);
+        status = salvage(guest, trainer, status);
     THEN(hornbeam_trainer_model(trainer, &model, &guest->error));
     hornbeam_trainer_free(trainer);
     return note_and_free(guest, model, status);
@@ -93,6 +102,10 @@ static hornbeam_status cross_validate(visitor *guest)
         hornbeam_cv_create(guest->params, guest->tour->dataset, 2, NULL, &cv, &guest->error);
     int32_t *folds = (int32_t *)(guest->results + n_scores(guest));
     THEN(hornbeam_cv_step(cv, INT64_MAX, &guest->error));
+    if (status != HORNBEAM_OK && cv != NULL) {
+        (void)hornbeam_cv_predictions(cv, folds, guest->results, n_scores(guest), NULL);
+        status = salvage(guest, hornbeam_cv_trainer(cv, 1), status);
+    }
     THEN(note(guest, n_scores(guest), sizeof(double),
               hornbeam_cv_predictions(cv, folds, guest->results, n_scores(guest), &guest->error)));
     THEN(hornbeam_cv_model(cv, 1, &model, &guest->error));
