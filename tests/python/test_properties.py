@@ -104,7 +104,10 @@ def test_a_random_problem(seed, tmp_path):
     try:
         model = hb.train(problem.params | {"n_jobs": 1}, dataset)
     except ValueError as refusal:
-        assert re.search(UNANSWERABLE, str(refusal)), refusal
+        if "needs a positive label" in str(refusal):
+            assert not np.any(problem.y.T * problem.fields.get("sample_weight", 1), axis=-1).all()
+        else:
+            assert re.search(UNANSWERABLE, str(refusal)), refusal
         return
     assert_same_by_other_routes(problem, dataset, model, tmp_path)
     assert_scores_agree(problem, model, tmp_path)
