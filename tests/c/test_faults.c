@@ -8,6 +8,7 @@
 
 enum { N_ROWS = 64, FEW_POINTS = 8, PLENTY = 1 << 30 };
 enum { FIRST_SURVIVAL_PROBLEM = 17, FIRST_AUTOMATIC_PROBLEM = 21 };
+enum { NO_MEMORY, CANCELLATION };
 
 static int64_t n_polls_left = -1;
 
@@ -27,8 +28,8 @@ static int64_t cancel_after(int64_t count)
 static const struct {
     int64_t (*strike_after)(int64_t count); /* returns what was left of the last count */
     hornbeam_status status;
-} FAULTS[] = {{hb_fail_allocation_after, HORNBEAM_OUT_OF_MEMORY},
-              {cancel_after, HORNBEAM_CANCELLED}};
+} FAULTS[] = {[NO_MEMORY] = {hb_fail_allocation_after, HORNBEAM_OUT_OF_MEMORY},
+              [CANCELLATION] = {cancel_after, HORNBEAM_CANCELLED}};
 
 static void strike(visitor *guest, int call, int fault, bool is_thorough)
 {
@@ -51,6 +52,14 @@ static void strike(visitor *guest, int call, int fault, bool is_thorough)
     ck_assert_msg(guest->digest == digest, "%s gives something else after a failure", name);
 }
 
+static visitor join_with_countdown(const tour *joined)
+{
+    visitor guest = join_tour(joined, 1);
+    hornbeam_params_set_cancel(guest.params, count_down, NULL);
+    hornbeam_options_set_cancel(guest.options, count_down, NULL);
+    return guest;
+}
+
 static int call_named(const char *name)
 {
     int call = 0;
@@ -63,9 +72,7 @@ START_TEST(a_failure_is_reported_and_leaves_no_trace)
 {
     tour own;
     begin_tour(&own, _i, N_ROWS);
-    visitor guest = join_tour(&own, 1);
-    hornbeam_params_set_cancel(guest.params, count_down, NULL);
-    hornbeam_options_set_cancel(guest.options, count_down, NULL);
+    visitor guest = join_with_countdown(&own);
     for (int call = 0; call < N_TOUR_CALLS; call++)
         for (int fault = 0; fault < LENGTH(FAULTS); fault++)
             strike(&guest, call, fault, getenv("HORNBEAM_THOROUGH") != NULL);
@@ -74,27 +81,28 @@ START_TEST(a_failure_is_reported_and_leaves_no_trace)
 }
 END_TEST
 
-/* A failure to read the model's scale must not pass for a model that has none. */
-START_TEST(survival_models_are_continued_and_refitted_or_not_at_all)
-{
-    tour own;
-    begin_tour(&own, FIRST_SURVIVAL_PROBLEM + _i, N_ROWS);
-    ck_assert_int_eq(own.rows.kind, TIME_BOUNDS);
-    visitor guest = join_tour(&own, 1);
-    strike(&guest, call_named(_i == 0 ? "refit" : "add_rounds"), 0, true);
-    leave_tour(&guest);
-    end_tour(&own);
-}
-END_TEST
+/* Calls in which a few points would miss the one that matters. */
+static const struct {
+    int problem;
+    raw_labels labels;
+    const char *call;
+    int fault;
+} DELICATE_CALLS[] = {
+    /* A failure to read the model's scale must not pass for a model that has none. */
+    {FIRST_SURVIVAL_PROBLEM, TIME_BOUNDS, "refit", NO_MEMORY},
+    {FIRST_SURVIVAL_PROBLEM + 1, TIME_BOUNDS, "add_rounds", NO_MEMORY},
+    /* This calibrates after its last round, and must not be left with half a calibration. */
+    {FIRST_AUTOMATIC_PROBLEM, AMOUNTS, "resume", NO_MEMORY},
+    {FIRST_AUTOMATIC_PROBLEM, AMOUNTS, "resume", CANCELLATION},
+};
 
-/* It calibrates after its last round, and a failure there must not leave half a calibration. */
-START_TEST(an_automatic_fit_gives_its_rounds_wherever_it_stops)
+START_TEST(a_delicate_call_fails_cleanly_at_every_point)
 {
     tour own;
-    begin_tour(&own, FIRST_AUTOMATIC_PROBLEM, N_ROWS);
-    visitor guest = join_tour(&own, 1);
-    hornbeam_params_set_cancel(guest.params, count_down, NULL);
-    strike(&guest, call_named("resume"), _i, true);
+    begin_tour(&own, DELICATE_CALLS[_i].problem, N_ROWS);
+    ck_assert_int_eq(own.rows.kind, DELICATE_CALLS[_i].labels);
+    visitor guest = join_with_countdown(&own);
+    strike(&guest, call_named(DELICATE_CALLS[_i].call), DELICATE_CALLS[_i].fault, true);
     leave_tour(&guest);
     end_tour(&own);
 }
@@ -124,8 +132,7 @@ void add_tests(TCase *tests)
     if (getenv("HORNBEAM_THOROUGH") != NULL)
         tcase_set_timeout(tests, 0);
     tcase_add_loop_test(tests, a_failure_is_reported_and_leaves_no_trace, 0, N_PROBLEMS);
-    tcase_add_loop_test(tests, survival_models_are_continued_and_refitted_or_not_at_all, 0, 2);
-    tcase_add_loop_test(tests, an_automatic_fit_gives_its_rounds_wherever_it_stops, 0,
-                        LENGTH(FAULTS));
+    tcase_add_loop_test(tests, a_delicate_call_fails_cleanly_at_every_point, 0,
+                        LENGTH(DELICATE_CALLS));
     tcase_add_test(tests, a_refused_eval_set_does_not_take_the_place_of_the_trial);
 }

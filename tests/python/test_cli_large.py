@@ -49,9 +49,9 @@ def test_the_usual_temporary_folder_is_left_alone(file, tmp_path, monkeypatch):
     hornbeam("train", file, "--target", "churned", *QUICK, "-o", tmp_path / "model.hbm")
 
 
-def refusal_without_room(n_bytes, *command):
+def refusal_without_room(*command):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
     try:
         return refusal(*command)
     finally:
@@ -60,7 +60,7 @@ def refusal_without_room(n_bytes, *command):
 
 def test_a_full_disk_is_named_and_left_as_it_was(file, tmp_path):
     command = ("train", file, "--target", "churned", "-o", tmp_path / "model.hbm")
-    message = refusal_without_room(20_000, *command, "--work-folder", tmp_path)
+    message = refusal_without_room(*command, "--work-folder", tmp_path)
     assert f"no room for a copy of {file} in {tmp_path} " in message
     assert list(tmp_path.iterdir()) == []
 
@@ -69,7 +69,7 @@ def test_a_folder_without_room_for_results_is_named(tmp_path):
     rows = write(tmp_path / "rows.csv", "\n".join(["x,y", *["1,0.1", "2,0.7"] * 1000]))
     model, scores = tmp_path / "model.hbm", write(tmp_path / "scores.csv", "old")
     hornbeam("train", rows, "--target", "y", *QUICK, "-o", model)
-    message = refusal_without_room(20_000, "predict", model, rows, "-o", scores)
+    message = refusal_without_room("predict", model, rows, "-o", scores)
     assert f"results in {tempfile.gettempdir()} (File too large): TMPDIR" in message
     assert scores.read_text() == "old"
 
